@@ -1,0 +1,5 @@
+//go:build !unix
+
+package files
+
+func ownedByUser(string) error { return nil }

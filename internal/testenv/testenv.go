@@ -1,0 +1,71 @@
+// Package testenv tells tests what the machine has. A missing tool skips a
+// test on a developer's machine and fails it in CI.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// InCI reports whether missing tools are failures.
+func InCI() bool { return os.Getenv("CI") != "" }
+
+// Need skips or fails the test unless every program is on the PATH.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			missing(t, program)
+		}
+	}
+}
+
+func missing(t testing.TB, what string) {
+	t.Helper()
+	if InCI() {
+		t.Fatalf("%s is missing; scripts/test installs it", what)
+	}
+	t.Skipf("%s is missing; scripts/test installs it", what)
+}
+
+// ToolsDir is where scripts/test keeps the environments that it takes from
+// conda-forge: valgrind, python and lint.
+func ToolsDir() string {
+	if dir := os.Getenv("ATTRIB_TOOLS"); dir != "" {
+		return dir
+	}
+	cache, _ := os.UserCacheDir()
+	return filepath.Join(cache, "attrib-tools")
+}
+
+// Tools returns the bin folder of one environment under ToolsDir.
+func Tools(t testing.TB, name string) string {
+	t.Helper()
+	bin := filepath.Join(ToolsDir(), name, "bin")
+	if _, err := os.Stat(bin); err != nil {
+		missing(t, bin)
+	}
+	return bin
+}
+
+// Root returns the top of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// SharedDir is an optional folder of third-party sample files beside the checkout.
+func SharedDir() string { return filepath.Join(Root(), "..", "shared") }
+
+// Shared returns a path under SharedDir, and skips the test if it is absent.
+func Shared(t testing.TB, elem ...string) string {
+	t.Helper()
+	path := filepath.Join(append([]string{SharedDir()}, elem...)...)
+	if _, err := os.Stat(path); err != nil {
+		t.Skipf("no sample files at %s", path)
+	}
+	return path
+}
