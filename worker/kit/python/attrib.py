@@ -1,0 +1,382 @@
+"""The attrib kit for Python 3.9 and later: it turns a script into a worker.
+
+    import attrib
+
+    @attrib.case("sort.reversed")
+    def _():
+        data = list(range(1000, 0, -1))  # set-up: neither counted nor timed
+        return lambda: sorted(data)  # the call
+
+    attrib.serve()
+
+`attrib kit python` writes a fresh copy of this file.
+"""
+
+from __future__ import annotations
+
+import gc
+import json
+import math
+import mmap
+import numbers
+import os
+import sys
+import types
+from collections.abc import Callable, Iterator, Mapping
+from itertools import repeat
+from time import perf_counter_ns
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+__all__ = ["Call", "Group", "Row", "case", "group", "row", "serve"]
+
+
+class Row(NamedTuple):
+    """One line of the catalog."""
+
+    id: str
+    family: str
+    op: str
+    bits: int
+    param: str
+    operands: list[str]
+
+
+class Call(NamedTuple):
+    """What a set-up returns when a bare function is not enough.
+
+    `reset` runs before each call, outside the count and the clock. `result`
+    turns the call's value into the one that backends are compared by.
+    """
+
+    call: Callable[[], object]
+    reset: Callable[[], object] | None = None
+    result: Callable[[Any], object] | None = None
+
+
+_T = TypeVar("_T")
+_Setup = TypeVar("_Setup", bound="Callable[[], Call | Callable[[], object]]")
+_RowSetup = TypeVar("_RowSetup", bound="Callable[[Row], Call | Callable[[], object] | None]")
+_Cut = Callable[[], int]
+_Answer = dict[str, Any]
+_THREADS = "/proc/self/task"
+
+_named: list[tuple[_Answer, Callable[[], _Prepared]]] = []
+_rows: list[tuple[str, str, Callable[[Row], Call | Callable[[], object] | None]]] = []
+
+
+def case(name: str, *, labels: Mapping[str, str] | None = None) -> Callable[[_Setup], _Setup]:
+    """Decorate a set-up, which returns the call to measure or a Call."""
+
+    def register(setup: _Setup) -> _Setup:
+        _add({"id": name, "labels": dict(labels or {})}, lambda: _Prepared(setup()))
+        return setup
+
+    return register
+
+
+def row(family: str = "*", op: str = "*") -> Callable[[_RowSetup], _RowSetup]:
+    """Decorate the set-up for catalog rows of a family and op; "*" is any.
+
+    It takes the Row, and returns None if it has no code for it. The first
+    set-up that matches is used.
+    """
+
+    def register(setup: _RowSetup) -> _RowSetup:
+        _rows.append((family, op, setup))
+        return setup
+
+    return register
+
+
+class Group(Generic[_T]):
+    """Ways to do one thing, which attrib ranks. `group` makes one."""
+
+    def __init__(
+        self, entry: _Answer, setup: Callable[[], _T], reset: Callable[[_T], object] | None
+    ) -> None:
+        self._entry, self._setup, self._reset = entry, setup, reset
+
+    def variant(self, name: str) -> Callable[[Callable[[_T], object]], Callable[[_T], object]]:
+        """Decorate a call, which takes the value of the group's set-up."""
+
+        def register(call: Callable[[_T], object]) -> Callable[[_T], object]:
+            def prepare() -> _Prepared:
+                value, reset = self._setup(), self._reset
+                whole = Call(lambda: call(value), (lambda: reset(value)) if reset else None)
+                return _Prepared(whole, (call, value))
+
+            _add({"id": f"{self._entry['group']}.{name}", **self._entry}, prepare)
+            return call
+
+        return register
+
+
+def group(
+    name: str,
+    setup: Callable[[], _T],
+    *,
+    reset: Callable[[_T], object] | None = None,
+    calls: int | None = None,
+    samples: int | None = None,
+    mode: Literal["only", "off"] | None = None,
+    labels: Mapping[str, str] | None = None,
+) -> Group[_T]:
+    """Start a group. `setup` runs anew for each sample of each variant."""
+    if mode not in (None, "only", "off"):
+        raise ValueError(f"group {name!r}: mode is {mode!r}; use 'only' or 'off'")
+    for key, number in (("calls", calls), ("samples", samples)):
+        if number is not None and (not isinstance(number, int) or number < 1):
+            raise ValueError(f"group {name!r}: {key} is {number!r}; use an int above 0")
+    entry = {"group": name, "calls": calls, "samples": samples, "mode": mode}
+    return Group({**entry, "labels": dict(labels or {})}, setup, reset)
+
+
+def _add(entry: _Answer, prepare: Callable[[], _Prepared]) -> None:
+    if not isinstance(entry["id"], str):
+        raise TypeError('a case needs a name: write @attrib.case("name")')
+    entry["labels"] = {str(key): str(value) for key, value in entry["labels"].items()}
+    for other, _ in _named:
+        if (other["id"], other.get("labels", {})) == (entry["id"], entry["labels"]):
+            raise ValueError(f"two cases are named {entry['id']!r}, with the same labels")
+    _named.append(({key: value for key, value in entry.items() if value}, prepare))
+
+
+# attrib cuts its counts where these loops call `cut`, which is getppid. The clock would
+# not do: CPython reads it for each lock that it takes, as in print or logging.
+def _loop(n: int, cut: _Cut, call: Callable[[], object]) -> int:
+    turns = repeat(None, n)
+    cut()
+    start = perf_counter_ns()
+    for _ in turns:
+        call()
+    end = perf_counter_ns()
+    cut()
+    return end - start
+
+
+def _loop_with(n: int, cut: _Cut, call: Callable[[object], object], value: object) -> int:
+    turns = repeat(None, n)
+    cut()
+    start = perf_counter_ns()
+    for _ in turns:
+        call(value)
+    end = perf_counter_ns()
+    cut()
+    return end - start
+
+
+class _Prepared:
+    """A case after its set-up. A variant is called directly, with its value."""
+
+    def __init__(self, made: object, direct: tuple[object, object] | None = None) -> None:
+        if not isinstance(made, Call):
+            if not callable(made):
+                raise TypeError(f"the set-up returned {type(made).__name__}, not a function")
+            made = Call(made)
+        self.made = made
+        self.args = direct or (made.call,)
+        # The interpreter tunes a call site to what it has seen, so each case gets its own.
+        code = (_loop_with if direct else _loop).__code__.replace()
+        self.loop = types.FunctionType(code, globals())
+        self.tune(0)
+
+    def tune(self, n: int) -> _Prepared:
+        """Let the interpreter settle, so that the loop's fixed cost is the same in every case."""
+        for _ in range(100):
+            self.loop(n, os.getpid, *self.args)
+        return self
+
+    def run(self, n: int) -> _Answer:
+        reset, collecting = self.made.reset, gc.isenabled()
+        gc.disable()
+        try:
+            if reset is None:
+                return {"elapsed": self.loop(n, os.getppid, *self.args)}
+            elapsed = 0
+            for _ in range(n):
+                reset()
+                elapsed += self.loop(1, os.getppid, *self.args)
+            return {"elapsed": elapsed, "regions": n}
+        finally:
+            if collecting:
+                gc.enable()
+
+    def check(self) -> _Answer:
+        call, reset, result = self.made
+        if reset:
+            reset()
+        value = call()
+        try:
+            return {"result": _encode(result(value) if result else value)}
+        except _NoResultError:
+            if result:
+                raise
+            return {"result": None}
+
+
+class _NoResultError(TypeError):
+    pass
+
+
+def _encode(value: object) -> object:
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, numbers.Integral):
+        return {"integer": str(int(value))}
+    if isinstance(value, numbers.Rational):
+        return {"numerator": str(value.numerator), "denominator": str(value.denominator)}
+    if isinstance(value, float):
+        return value if math.isfinite(value) else {"text": str(value)}
+    if isinstance(value, complex):
+        return {"real": _encode(value.real), "imag": _encode(value.imag)}
+    if isinstance(value, str):
+        return {"text": value}
+    if isinstance(value, (bytes, bytearray)):
+        try:
+            return {"text": value.decode()}
+        except UnicodeDecodeError:
+            return {"hex": value.hex()}
+    if isinstance(value, (list, tuple)):
+        return {"list": [_encode(item) for item in value]}
+    if isinstance(value, dict):
+        try:
+            return json.loads(json.dumps(value, allow_nan=False))
+        except (TypeError, ValueError) as error:
+            raise _NoResultError(str(error)) from None
+    raise _NoResultError(f"a {type(value).__name__} cannot be a result")
+
+
+class _Catalog:
+    """The catalog stays mapped, off the heap, so that its size moves no count."""
+
+    def __init__(self, path: str | None) -> None:
+        self.text: bytes | mmap.mmap = b""
+        if path and os.path.getsize(path):
+            with open(path, "rb") as file:
+                self.text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.size = sum(1 for _ in self.spans())
+
+    def spans(self) -> Iterator[tuple[int, int]]:
+        start = 0
+        while start < len(self.text):
+            end = self.text.find(b"\n", start) + 1 or len(self.text)
+            yield start, end
+            start = end
+
+    def row(self, start: int, end: int) -> Row:
+        fields = self.text[start:end].decode("utf-8-sig").rstrip("\r\n").split("\t")
+        fields += [""] * (5 - len(fields))
+        bits = int(fields[3]) if fields[3].isdecimal() else 0
+        return Row(fields[0], fields[1], fields[2], bits, fields[4], fields[5:])
+
+
+def _setup_for(line: Row) -> Callable[[Row], object] | None:
+    for family, op, setup in _rows:
+        if family in ("*", line.family) and op in ("*", line.op):
+            return setup
+    return None
+
+
+def _whole(word: str) -> int:
+    if not word.isdecimal():
+        raise ValueError(f"{word!r} is not a whole number")
+    return int(word)
+
+
+class _Server:
+    def __init__(self, catalog: _Catalog, facts: Mapping[str, object]) -> None:
+        self.catalog, self.facts = catalog, facts
+        self.last: _Prepared | None = None
+        self.child = False
+        # Unbuffered, so that a forked child and its parent never read the same command.
+        self.commands = os.fdopen(os.dup(0), "rb", buffering=0)
+        self.answers = os.fdopen(os.dup(1), "wb")
+        # From here on, whatever the measured code prints goes to standard error.
+        os.dup2(2, 1)
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        # This ends any line that was printed in part before now.
+        os.write(self.answers.fileno(), b"\n")
+
+    def serve(self) -> None:
+        for line in self.commands:
+            words = line.decode(errors="replace").split()
+            if words == ["quit"]:
+                break
+            if not words:
+                continue
+            try:
+                answer = json.dumps(self.answer(words[0], words[1:]))
+            except Exception as error:  # noqa: BLE001 - a failure ends its case, not the worker
+                sys.excepthook(type(error), error, error.__traceback__)
+                answer = json.dumps({"error": f"{type(error).__name__}: {error}"})
+            sys.stdout.flush()
+            self.answers.write(answer.encode() + b"\n")
+            self.answers.flush()
+        if self.child:
+            os._exit(0)
+
+    def answer(self, command: str, args: list[str]) -> _Answer:
+        form = command, len(args)
+        if form == ("calls", 2):
+            n, self.last = _whole(args[1]), None
+            self.last = self.prepare(args[0])
+            return self.last.run(n) if self.last else {"unsupported": True}
+        if form == ("more", 1):
+            return self.last.run(_whole(args[0])) if self.last else {"error": "more needs calls"}
+        if form == ("check", 1):
+            self.last = None
+            prepared = self.prepare(args[0])
+            return prepared.check() if prepared else {"unsupported": True}
+        if form == ("list", 0):
+            rows = (self.catalog.row(*span) for span in self.catalog.spans())
+            listed = [{"id": r.id, **({} if _setup_for(r) else {"unsupported": True})} for r in rows]
+            return {"cases": listed + [entry for entry, _ in _named]}
+        if form == ("version", 0):
+            return {
+                **self.facts,
+                "attrib": 1,
+                "language": "python",
+                "python": f"{sys.implementation.name} {sys.version.split()[0]}",
+                "interpreted": True,
+                "more": True,
+                "cut": "getppid",
+                # A child would lose the threads that the script started before serving.
+                "fork": os.path.isdir(_THREADS) and len(os.listdir(_THREADS)) == 1,
+            }
+        if form == ("fork", 0):
+            return self.fork()
+        return {"error": "unknown command: " + " ".join([command, *args])}
+
+    def prepare(self, word: str) -> _Prepared | None:
+        if word == "empty":
+            return _Prepared(lambda: None).tune(1)
+        index = _whole(word)
+        if index >= self.catalog.size + len(_named):
+            raise IndexError(f"there is no case {index}")
+        if index >= self.catalog.size:
+            return _named[index - self.catalog.size][1]()
+        spans = self.catalog.spans()
+        for _ in repeat(None, index):
+            next(spans)
+        line = self.catalog.row(*next(spans))
+        setup = _setup_for(line)
+        made = setup(line) if setup else None
+        return None if made is None else _Prepared(made)
+
+    def fork(self) -> _Answer:
+        sys.stdout.flush()
+        pid = os.fork()
+        if pid == 0:
+            self.child = True
+            return {"forked": os.getpid()}
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        return {"exited": status} if status >= 0 else {"exited": 0, "signal": -status}
+
+
+def serve(facts: Mapping[str, object] | None = None) -> None:
+    """Answer attrib until it is done. `facts`, such as versions, go in the run's header."""
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(0)
+    path = sys.argv[-1] if len(sys.argv) > 1 and not sys.argv[-1].startswith("-") else None
+    _Server(_Catalog(path), facts or {}).serve()
