@@ -1,0 +1,150 @@
+package store
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Was is the Side of a baseline's case.
+const Was = "was"
+
+// A Case is one piece of code on one backend. Counts, Bytes, Allocs and all
+// times are per call, and times are in nanoseconds.
+type Case struct {
+	ID      string `json:"id"`
+	Backend string `json:"backend,omitempty"`
+	Labels  Labels `json:"labels"`
+	Group   string `json:"group,omitempty"`
+	Side    string `json:"side,omitempty"` // Was, or empty
+
+	Calls  int                `json:"calls,omitempty"`  // how many calls were counted
+	Counts map[string]float64 `json:"counts,omitempty"` // by event
+	// Exact says whether a repeat in a fresh process gave the same count.
+	Exact *bool `json:"exact,omitempty"`
+	// CountSpread is the range of the repeats of Event, and Spreads that of each event.
+	CountSpread *float64           `json:"count_spread,omitempty"`
+	Spreads     map[string]float64 `json:"spreads,omitempty"`
+	// Isolated says whether the case was the first in its process's history.
+	Isolated *bool    `json:"isolated,omitempty"`
+	First    *float64 `json:"first,omitempty"` // the count of the first call
+	// PageHeap is the instructions that a Go worker spent fetching memory. They vary, and are not in Counts.
+	PageHeap  float64    `json:"page_heap,omitempty"`
+	Functions []Function `json:"functions,omitempty"`
+	Profile   string     `json:"profile,omitempty"` // the path of a pprof file
+	Stalls    []Stall    `json:"stalls,omitempty"`  // the most time first
+
+	K       int       `json:"k,omitempty"` // calls per sample
+	Once    bool      `json:"once"`        // each sample is one cold call in a fresh process
+	Bytes   *float64  `json:"bytes,omitempty"`
+	Allocs  *float64  `json:"allocs,omitempty"`
+	Samples []float64 `json:"samples,omitempty"` // in the order taken
+	// Pairs holds the samples by process. Pairs[i][j] was taken next to
+	// Pairs[i][j] of the other side.
+	Pairs     [][]float64 `json:"pairs,omitempty"`
+	Empty     *float64    `json:"empty,omitempty"`      // an empty call's time, already subtracted from the samples
+	NearEmpty bool        `json:"near_empty,omitempty"` // the call takes less than four times Empty; shown as †
+	AllCPUs   []float64   `json:"all_cpus,omitempty"`   // samples taken without pinning
+
+	Check *Check   `json:"check,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+	Error string   `json:"error,omitempty"`
+}
+
+// Key is the case's ID and labels, as in "sort n=1000 order=random". With its
+// backend and side, it tells the case from every other in a run.
+func (c *Case) Key() string {
+	if len(c.Labels) == 0 {
+		return c.ID
+	}
+	var key strings.Builder
+	key.WriteString(c.ID)
+	for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
+		key.WriteString(" " + name + "=" + c.Labels[name])
+	}
+	return key.String()
+}
+
+// Event names the count that stands for the case: instructions if they were
+// counted, and "" if nothing was.
+func (c *Case) Event() string {
+	if events := c.Events(); len(events) > 0 {
+		return events[0]
+	}
+	return ""
+}
+
+// Events names the case's counts, the most telling first.
+func (c *Case) Events() []string { return sortedEvents(c.Counts) }
+
+// Times returns Samples or, in a case that has only Pairs, those joined.
+func (c *Case) Times() []float64 {
+	if len(c.Samples) > 0 {
+		return c.Samples
+	}
+	return slices.Concat(c.Pairs...)
+}
+
+func sortedEvents[V any](counts map[string]V) []string {
+	leading := []string{"task-clock", "cycles", "instructions", "Ir"}
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(slices.Index(leading, b)-slices.Index(leading, a), cmp.Compare(a, b))
+	})
+}
+
+// Labels tell apart cases of one name.
+type Labels map[string]string
+
+// MarshalJSON writes no labels as {}.
+func (l Labels) MarshalJSON() ([]byte, error) {
+	if len(l) == 0 {
+		return []byte("{}"), nil
+	}
+	return marshal(map[string]string(l))
+}
+
+// UnmarshalJSON takes a value that is not a string, such as 1000, as its text.
+func (l *Labels) UnmarshalJSON(data []byte) error {
+	var values map[string]json.RawMessage
+	if err := json.Unmarshal(data, &values); err != nil || len(values) == 0 {
+		return err
+	}
+	*l = Labels{}
+	for name, value := range values {
+		var text string
+		if json.Unmarshal(value, &text) != nil {
+			text = string(value)
+		}
+		(*l)[name] = text
+	}
+	return nil
+}
+
+// A Function is one function's part in one call of a case.
+type Function struct {
+	Name  string  `json:"name"`
+	Self  float64 `json:"self"`
+	Calls float64 `json:"calls,omitempty"`
+	File  string  `json:"file,omitempty"`
+	Line  int     `json:"line,omitempty"`
+}
+
+// A CheckStatus says how a case's result stands to the other backends'.
+type CheckStatus string
+
+// The statuses of a Check.
+const (
+	Agrees    CheckStatus = "agrees"
+	Unchecked CheckStatus = "unchecked"
+	Disagrees CheckStatus = "disagrees"
+)
+
+// A Check is the outcome of comparing a case's result across backends.
+type Check struct {
+	Status CheckStatus `json:"status"`
+	Detail string      `json:"detail,omitempty"` // both results, or why there was no check
+	// RadiusRatio is this backend's ball radius over the first backend's.
+	RadiusRatio *float64 `json:"radius_ratio,omitempty"`
+}
