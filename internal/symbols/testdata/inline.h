@@ -1,0 +1,3 @@
+static inline __attribute__((always_inline)) long inner(long x) {
+    return x * x + sink;
+}
