@@ -1,0 +1,2 @@
+// Package empty has no benchmarks but the one that its worker adds.
+package empty

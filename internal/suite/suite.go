@@ -1,0 +1,266 @@
+// Package suite reads attrib.toml and its catalog, and selects cases.
+package suite
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/attrib/attrib/internal/files"
+)
+
+// FileName is the name of a suite's description.
+const FileName = "attrib.toml"
+
+// A Suite is a set of cases and the backends that compute them.
+type Suite struct {
+	Catalog      CatalogSource     `toml:"catalog"`
+	Backends     []Backend         `toml:"backend"`
+	RawLimits    map[string]any    `toml:"limits"`
+	Notes        map[string]string `toml:"notes"` // by glob over ids
+	Differential *Differential     `toml:"differential"`
+
+	Dir      string `toml:"-"` // absolute
+	Embedded bool   `toml:"-"`
+}
+
+// A CatalogSource says where the catalog comes from, if there is one.
+type CatalogSource struct {
+	File    string `toml:"file"`
+	Command string `toml:"command"`
+}
+
+// A Recipe says how to build and start one program.
+type Recipe struct {
+	Build   string            `toml:"build"`
+	Go      string            `toml:"go"`
+	Cargo   string            `toml:"cargo"`
+	Run     []string          `toml:"run"`
+	Dir     string            `toml:"dir"` // absolute once loaded
+	Sources []string          `toml:"sources"`
+	Harness []string          `toml:"harness"`
+	Data    []string          `toml:"data"`
+	Env     map[string]string `toml:"env"`
+	PassEnv []string          `toml:"pass_env"`
+	Needs   Needs             `toml:"needs"`
+
+	Prebuilt string  `toml:"-"` // the absolute path of a worker that is already built
+	GoTest   *GoTest `toml:"-"` // unchanged Go benchmarks
+}
+
+// Needs tells whether a backend's tools are there, and how to get them.
+type Needs struct {
+	Test    string `toml:"test"`
+	Install string `toml:"install"`
+}
+
+// A Backend is one implementation of the suite's cases. Backends that share a
+// name are parts of one, each with its own worker.
+type Backend struct {
+	Name  string   `toml:"name"`
+	Cases []string `toml:"cases"`
+	Recipe
+}
+
+// A Differential is the harness of attrib differential.
+type Differential struct {
+	Sections []string `toml:"sections"`
+	Recipe
+}
+
+// Find returns the nearest attrib.toml at or above dir, or "".
+func Find(dir string) string {
+	for {
+		path := filepath.Join(dir, FileName)
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
+}
+
+// Load reads a suite from its folder, or from the file itself.
+func Load(path string) (*Suite, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, FileName)
+	}
+	text, err := files.ReadText(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the suite: %w\n`attrib init LANGUAGE` starts one", err)
+	}
+	// TOML keeps a line's carriage return in a long string, where it would break a build's script.
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	s := &Suite{}
+	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(s); err != nil {
+		return nil, explainTOML(path, err)
+	}
+	if s.Dir, err = realDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	if err := s.validate(); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+// ForWorker returns the suite of one worker that is already built. It runs in
+// the working folder, and catalog may be empty.
+func ForWorker(path, catalog string) (*Suite, error) {
+	dir, err := realDir(".")
+	if err != nil {
+		return nil, err
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	backend := Backend{Name: "worker", Recipe: Recipe{Prebuilt: path, Dir: dir}}
+	return &Suite{Dir: dir, Catalog: CatalogSource{File: catalog}, Backends: []Backend{backend}}, nil
+}
+
+// realDir resolves links, as compilers and git do in the paths that they report.
+func realDir(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// Limits returns the [limits] table as text.
+func (s *Suite) Limits() map[string]string {
+	limits := map[string]string{}
+	for pattern, limit := range s.RawLimits {
+		limits[pattern] = fmt.Sprint(limit)
+	}
+	return limits
+}
+
+func (s *Suite) validate() error {
+	if s.Catalog.File != "" && s.Catalog.Command != "" {
+		return errors.New("[catalog] has both file and command; keep one")
+	}
+	if len(s.Backends) == 0 && s.Differential == nil {
+		return errors.New("there is no [[backend]]; add one with a name and a build or run command")
+	}
+	for pattern, limit := range s.RawLimits {
+		if _, ok := limit.(map[string]any); ok {
+			return fmt.Errorf("[limits] %s: put a pattern that holds a dot in quotes", pattern)
+		}
+	}
+	for i := range s.Backends {
+		b := &s.Backends[i]
+		if b.Name == "" {
+			return fmt.Errorf("backend %d has no name", i+1)
+		}
+		if slices.ContainsFunc(s.Backends[:i], func(other Backend) bool { return other.Name == b.Name }) {
+			return fmt.Errorf("two backends are named %q", b.Name)
+		}
+		if err := b.settle(s.Dir); err != nil {
+			return fmt.Errorf("backend %q: %w", b.Name, err)
+		}
+	}
+	if s.Differential != nil {
+		if err := s.Differential.settle(s.Dir); err != nil {
+			return fmt.Errorf("[differential]: %w", err)
+		}
+	}
+	return nil
+}
+
+// settle checks the recipe and makes its folder absolute.
+func (r *Recipe) settle(suiteDir string) error {
+	ways := len(slices.DeleteFunc([]string{r.Build, r.Go, r.Cargo}, func(s string) bool { return s == "" }))
+	if ways > 1 {
+		return errors.New("build, go and cargo are three ways to say one thing; keep one")
+	}
+	if ways == 0 && len(r.Run) == 0 {
+		return errors.New("nothing says how to get its worker; add build, go, cargo or run")
+	}
+	for _, pattern := range slices.Concat(r.Sources, r.Harness, r.Data) {
+		if !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf("%q is not a valid pattern", pattern)
+		}
+	}
+	if !filepath.IsAbs(r.Dir) {
+		r.Dir = filepath.Join(suiteDir, r.Dir)
+	}
+	dir, err := realDir(r.Dir)
+	if err != nil {
+		return fmt.Errorf("dir: %w", err)
+	}
+	r.Dir = dir
+	return nil
+}
+
+func explainTOML(path string, err error) error {
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		first := unknown.Errors[0]
+		line, _ := first.Position()
+		key := first.Key()
+		name, known := firstUnknown(key)
+		return fmt.Errorf("%s:%d: unknown key %q; the nearest known key is %q", path, line, name, Nearest(name, known, 1)[0])
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		message := strings.TrimPrefix(bad.Error(), "toml: ")
+		// The decoder speaks of Go's types.
+		for goType, form := range map[string]string{
+			"[]string": `a list of strings, such as ["a", "b"]`, "string": "a string in quotes",
+			"[]suite.Backend": "[[backend]], with two brackets", "map[string]string": `a table, such as { NAME = "value" }`,
+		} {
+			if strings.HasSuffix(message, " type "+goType) || strings.HasSuffix(message, " into "+goType) {
+				return fmt.Errorf("%s:%d: expected %s\n%s", path, line, form, excerpt(bad))
+			}
+		}
+		return fmt.Errorf("%s:%d: %s\n%s", path, line, message, excerpt(bad))
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// excerpt returns the lines around a fault, without the decoder's own words.
+func excerpt(bad *toml.DecodeError) string {
+	return strings.Replace(bad.String(), " "+strings.TrimPrefix(bad.Error(), "toml: "), "", 1)
+}
+
+// firstUnknown follows a dotted key through the Suite type. It returns the
+// part at which it fails, and the keys that are known there.
+func firstUnknown(key []string) (name string, known []string) {
+	t := reflect.TypeFor[Suite]()
+	for _, name = range key {
+		for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+			t = t.Elem()
+		}
+		if t.Kind() != reflect.Struct {
+			break
+		}
+		known = nil
+		var next reflect.Type
+		for _, field := range reflect.VisibleFields(t) {
+			if tag := field.Tag.Get("toml"); tag != "" && tag != "-" {
+				if known = append(known, tag); tag == name {
+					next = field.Type
+				}
+				// The decoder leaves an inline table's own name out of the key.
+				if field.Type == reflect.TypeFor[Needs]() {
+					known = append(known, "test", "install")
+				}
+			}
+		}
+		if t = next; t == nil {
+			break
+		}
+	}
+	return name, known
+}
