@@ -1,0 +1,154 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/store"
+)
+
+// areaTable has a row for each case, with the backends side by side.
+func (v *view) areaTable(a *area) *table {
+	t := new(table).words("case")
+	for _, key := range a.keys {
+		t.row(code(key))
+	}
+	// add appends a column of one backend's cases.
+	add := func(name string, numeric bool, backend string, fill func(*store.Case) cell) {
+		t.Columns = append(t.Columns, column{name, numeric})
+		for i, key := range a.keys {
+			var made cell
+			if c := v.byName[caseName{key, backend}]; c != nil {
+				made = fill(c)
+			}
+			t.Rows[i] = append(t.Rows[i], made)
+		}
+	}
+	of := func(backend, what string) string {
+		switch {
+		case len(v.backends) == 1:
+			return cmp.Or(what, v.unit())
+		case what == "":
+			return backend
+		}
+		return backend + ": " + what
+	}
+	for _, backend := range a.backends {
+		add(of(backend, ""), true, backend, v.costCell)
+	}
+	means := map[int]cell{}
+	for _, backend := range a.backends[1:] {
+		if m := v.mean(a, backend); len(m.ratios) > 0 {
+			means[len(t.Columns)] = m.cell()
+		}
+		add(a.ratioName(backend), true, backend, func(c *store.Case) cell {
+			ratio := v.ratio(a, c.Key(), backend)
+			if ratio == 0 {
+				return cell{}
+			}
+			return figure(times(ratio)+dagger(v.rough(a, c.Key(), backend)), ratio)
+		})
+	}
+	for _, backend := range a.backends {
+		name := "vs baseline"
+		if v.severalCompared {
+			name = of(backend, name)
+		}
+		add(name, true, backend, v.baselineCell)
+	}
+	for _, backend := range a.backends {
+		add(of(backend, "all CPUs"), true, backend, func(c *store.Case) cell { return timeCell(c.AllCPUs) })
+		add(of(backend, "radius ratio"), true, backend, func(c *store.Case) cell {
+			if c.Check == nil {
+				return cell{}
+			}
+			return optional(c.Check.RadiusRatio, func(ratio float64) string { return fmt.Sprintf("%.3g×", ratio) })
+		})
+	}
+	if backend := a.backends[0]; len(v.backends) == 1 {
+		for _, event := range show.Events(v.cases) {
+			if event != v.event {
+				add(event, true, backend, func(c *store.Case) cell { return countCell(c, event) })
+			}
+		}
+		add("bytes", true, backend, func(c *store.Case) cell { return optional(c.Bytes, show.Count) })
+		add("allocations", true, backend, func(c *store.Case) cell { return optional(c.Allocs, show.Count) })
+		if v.event != "" {
+			add("time", true, backend, func(c *store.Case) cell { return timeCell(c.Times()) })
+		}
+		add("top function", false, backend, func(c *store.Case) cell { return code(show.TopFunction(c)) })
+	}
+	t.words("check")
+	for i, key := range a.keys {
+		check := word(string(v.status(a, key)))
+		switch store.CheckStatus(check.Text) {
+		case store.Agrees:
+			check = cell{}
+		case store.Disagrees:
+			check = check.toned(show.Failed)
+		}
+		t.Rows[i] = append(t.Rows[i], check)
+	}
+	if len(means) > 0 {
+		t.Foot = []cell{word("geometric mean (cases)")}
+		for i := 1; i < len(t.Columns); i++ {
+			t.Foot = append(t.Foot, means[i])
+		}
+	}
+	return t
+}
+
+func dagger(nearEmpty bool) string {
+	if nearEmpty {
+		return " †"
+	}
+	return ""
+}
+
+func (v *view) costCell(c *store.Case) cell {
+	switch {
+	case c.Error != "":
+		return word("failed").toned(show.Failed)
+	case v.event != "":
+		return countCell(c, v.event)
+	}
+	made := timeCell(c.Times())
+	made.Text += dagger(c.NearEmpty)
+	return made
+}
+
+func countCell(c *store.Case, event string) cell {
+	count, ok := c.Counts[event]
+	if !ok {
+		return cell{}
+	}
+	return figure(show.Inexact(c.Exact)+show.Count(count), count)
+}
+
+func timeCell(samples []float64) cell {
+	if len(samples) == 0 {
+		return cell{}
+	}
+	return figure(show.Median(samples), stats.Median(samples))
+}
+
+func (v *view) baselineCell(c *store.Case) cell {
+	d := v.comparisons[nameOf(c)]
+	if d == nil {
+		return cell{}
+	}
+	made := word(show.Answer(d)).toned(show.TrendOf(v.run, d))
+	if ratios := v.changeRatios([]*store.Comparison{d}); len(ratios) == 1 {
+		made.Value = &ratios[0]
+	}
+	if count, ok := d.Counts[v.event]; ok {
+		made.Text = show.CountChange(count) + " " + made.Text
+	} else if d.Time != nil && show.Interval(d.Time) != "" {
+		made.Text = show.ClockChange(d.Time.Change) + " " + show.Interval(d.Time) + " " + made.Text
+	} else if d.Time != nil {
+		made.Text = show.ClockChange(d.Time.Change) + " " + made.Text
+	}
+	return made
+}
