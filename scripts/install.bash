@@ -1,0 +1,75 @@
+# Sourced by the other scripts: installs what they lack, saying so first.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=${ATTRIB_TOOLS:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/attrib-tools}
+lacking=()
+
+say() { echo "${0##*/}: $*" >&2; }
+
+# program NAME PACKAGE...: notes Debian's packages for a program that is not on the PATH.
+program() { command -v "$1" >/dev/null || lacking+=("${@:2}"); }
+
+# header FILE PACKAGE...: the same for a C header.
+header() { cc -E -include "$1" -x c /dev/null >/dev/null 2>&1 || lacking+=("${@:2}"); }
+
+# install_lacking installs the packages noted so far.
+install_lacking() {
+  ((${#lacking[@]})) || return 0
+  if ! command -v apt-get >/dev/null; then
+    say "install what Debian calls ${lacking[*]}, then run this again"
+    return 2
+  fi
+  local sudo=()
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  say "installing with ${sudo[*]:+sudo }apt-get: ${lacking[*]}"
+  "${sudo[@]}" apt-get update -qq >&2 || true
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${lacking[@]}" </dev/null >/dev/null || return 2
+  lacking=()
+}
+
+# forge NAME PACKAGE...: makes the environment $tools/NAME from conda-forge, unless it is there.
+forge() {
+  local dir=$tools/$1
+  [ "$(cat "$dir/.packages" 2>/dev/null)" = "${*:2}" ] && return
+  if ! command -v micromamba >/dev/null; then
+    say "without micromamba, ${*:2} cannot be taken from conda-forge"
+    return 1
+  fi
+  say "installing from conda-forge into $dir: ${*:2}"
+  rm -rf "$dir"
+  micromamba create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge "${@:2}" >&2 || return
+  echo "${*:2}" >"$dir/.packages"
+}
+
+need_go() {
+  command -v go >/dev/null && return
+  if [ -x /usr/local/go/bin/go ]; then
+    PATH=/usr/local/go/bin:$PATH
+  elif forge go 'go-nocgo>=1.26'; then
+    PATH=$tools/go/bin:$PATH
+  else
+    say "install Go 1.26 or later from https://go.dev/dl/, then run this again"
+    return 2
+  fi
+}
+
+# Valgrind, and the tools of the embedded suite's first two backends.
+need_basics() {
+  [ "$(uname)" = Linux ] || return 0
+  program valgrind valgrind
+  program git git
+  program cc gcc libc6-dev
+  header mpc.h libgmp-dev libmpfr-dev libmpc-dev
+}
+
+# Arb is a package of its own until FLINT 3, so this takes two rounds.
+need_flint() {
+  header flint/fmpz.h libflint-dev
+  install_lacking
+  cc -E -include flint/arb.h -x c /dev/null >/dev/null 2>&1 || header arb.h libflint-arb-dev
+  install_lacking
+}
+
+need_python() { forge python python python-flint ruff mypy gprof2dot; }
+
+build_attrib() { (cd "$root" && go build -o bin/attrib ./cmd/attrib); }
