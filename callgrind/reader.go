@@ -87,6 +87,9 @@ func (r *Reader) read(rec *Record) error {
 		if len(line) == 0 {
 			continue
 		}
+		if !r.sawAnything && bytes.Contains(line, []byte("\r")) && bytes.Contains(line, []byte("events:")) {
+			return &SyntaxError{r.line, `its lines end in a bare carriage return; mend that with: tr '\r' '\n'`}
+		}
 		r.sawAnything = true
 		var err error
 		if c := line[0]; (c-'0' <= 9 || c == '+' || c == '-' || c == '*') && !r.inCommand {

@@ -228,6 +228,8 @@ func TestErrors(t *testing.T) {
 		{"", 1, "empty"},
 		{" ||", 1, "empty"},
 		{"Dear reader,", 1, "not a Callgrind file"},
+		{"# callgrind format\revents: Ir\rfn=f\r1 1\r", 1, "carriage return"},
+		{"events: Ir\rfn=f\r1 1\r", 1, "carriage return"},
 		{"\x7fELF\x02\x01\x00", 1, "not a Callgrind file"},
 		{"version: 1|fn=f|1 1", 3, "not a Callgrind file"},
 		{"name: x|other: y", 2, "no events: line"},
