@@ -19,11 +19,13 @@ type engineFlags struct {
 	name   string
 	events []string
 	given  func(flag string) bool
+	has    func(flag string) bool
 }
 
 // addName registers --engine alone.
 func (e *engineFlags) addName(cmd *cobra.Command) {
 	e.given = cmd.Flags().Changed
+	e.has = func(flag string) bool { return cmd.Flags().Lookup(flag) != nil }
 	cmd.Flags().StringVar(&e.name, "engine", "callgrind", "`callgrind|perf`: simulate, or measure on the real processor")
 	_ = cmd.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions([]string{"callgrind", "perf"}, cobra.ShellCompDirectiveNoFileComp))
 }
@@ -79,7 +81,11 @@ func (e *engineFlags) open(ctx context.Context, j *job.Job, plan *job.Plan) (err
 		if engine.Cores.Check("instructions") != nil {
 			cause = "this machine has no hardware counter (PMU) for them"
 		}
-		return fmt.Errorf("--limit is a limit on instructions, and %s.\nUse --engine callgrind, or gate on the clock with --fail-slower", cause)
+		advice := "Use --engine callgrind"
+		if e.has("fail-slower") {
+			advice += ", or gate on the clock with --fail-slower"
+		}
+		return fmt.Errorf("--limit is a limit on instructions, and %s.\n%s", cause, advice)
 	}
 	// The other events are too noisy, or too narrow, to choose which cases get the clock.
 	if plan.Clock == job.MovedCases {
