@@ -81,9 +81,7 @@ callgrind_annotate.`,
 			if err != nil {
 				return err
 			}
-			for _, warning := range report.Warnings {
-				a.log.Warn("%s", warning)
-			}
+			a.warnAll(report.Warnings)
 			a.out.Annotation(report, style)
 			return nil
 		},

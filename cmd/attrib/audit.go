@@ -9,7 +9,6 @@ import (
 
 	"github.com/attrib/attrib/internal/audit"
 	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/proc"
 	"github.com/attrib/attrib/internal/valgrind"
 )
 
@@ -51,9 +50,9 @@ attrib.toml.`,
 	f.suite.add(cmd)
 	f.suite.addSelection(cmd)
 	c := &f.options.Counting
-	c.Depth, c.Jobs = valgrind.DefaultDepth, len(proc.AllowedCPUs())
-	addPositive(cmd, &f.options.Calls, "calls", 1_000_000_000, "the usual number of calls (default: 20, or fewer if they are very costly)")
-	addPositive(cmd, &c.Jobs, "jobs", 4096, "how many workers count at once")
+	c.Depth = valgrind.DefaultDepth
+	addPositive(cmd, &f.options.Calls, "calls", maxCalls, "the usual number of calls (default: 20, or fewer if they are very costly)")
+	addJobs(cmd, &c.Jobs)
 	cmd.Flags().BoolVar(&c.Isolate, "isolate", false, "give each case its own process in every setting, not only to confirm a move")
 	f.gate.addLimit(cmd, "exit 1 if a count's noise is more than this `amount`: 1%, or a number of instructions")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the audit as JSON")

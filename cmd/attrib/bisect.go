@@ -23,7 +23,7 @@ type bisectFlags struct {
 	measure   measureFlags
 	output    outputFlags
 	good, bad string
-	limit     string
+	gate      gateFlags
 }
 
 func newBisectCommand(a *app) *cobra.Command {
@@ -67,16 +67,12 @@ not build are skipped. It exits 0 with a commit, and 2 if there is none to find.
 	flags := cmd.Flags()
 	flags.StringVar(&f.good, "good", "", "a `commit` whose count is right")
 	flags.StringVar(&f.bad, "bad", "HEAD", "a later `commit` whose count is too high")
-	flags.Func("limit", "the `amount` by which the count may rise: 1%, or a number of instructions (default: the case's in [limits], else 1%)", func(text string) error {
-		f.limit = text
-		_, err := gate.ParseLimit(text)
-		return err
-	})
+	f.gate.addLimit(cmd, "the `amount` by which the count may rise: 1%, or a number of instructions (default: the case's in [limits], else 1%)")
 	return cmd
 }
 
 func (f *bisectFlags) run(ctx context.Context, a *app, j *job.Job, id string) error {
-	limits, err := gate.New(j.Suite.Limits(), f.limit, false)
+	limits, err := f.gate.gate(j.Suite.Limits())
 	if err != nil {
 		return err
 	}

@@ -53,9 +53,7 @@ and estimated from the recorded calls beyond that. Self costs are always exact.`
 			if err != nil {
 				return err
 			}
-			for _, warning := range done.Warnings {
-				a.log.Warn("%s", warning)
-			}
+			a.warnAll(done.Warnings)
 			if output == "-" || output == "/dev/stdout" {
 				if done.Estimated {
 					a.log.Note("%s", profiles.EstimatedNote)

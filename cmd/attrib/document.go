@@ -24,9 +24,7 @@ func (o *outputFlags) addDocument(cmd *cobra.Command) {
 // writeDocument is write with the keys of answer, a struct, at the start of the run document.
 func (o *outputFlags) writeDocument(a *app, run *store.Run, answer any, terminal func()) error {
 	a.log.End()
-	for _, warning := range run.Warnings {
-		a.log.Warn("%s", warning)
-	}
+	a.warnAll(run.Warnings)
 	var rest bytes.Buffer
 	head, err := json.Marshal(answer)
 	if err := errors.Join(err, store.Write(&rest, run)); err != nil {

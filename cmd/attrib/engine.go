@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/attrib/attrib/internal/job"
 	"github.com/attrib/attrib/internal/proc"
@@ -18,14 +19,12 @@ import (
 type engineFlags struct {
 	name   string
 	events []string
-	given  func(flag string) bool
-	has    func(flag string) bool
+	flags  *pflag.FlagSet // all of the command's
 }
 
 // addName registers --engine alone.
 func (e *engineFlags) addName(cmd *cobra.Command) {
-	e.given = cmd.Flags().Changed
-	e.has = func(flag string) bool { return cmd.Flags().Lookup(flag) != nil }
+	e.flags = cmd.Flags()
 	cmd.Flags().StringVar(&e.name, "engine", "callgrind", "`callgrind|perf`: simulate, or measure on the real processor")
 	_ = cmd.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions([]string{"callgrind", "perf"}, cobra.ShellCompDirectiveNoFileComp))
 }
@@ -43,11 +42,11 @@ func (e *engineFlags) check() error {
 	switch {
 	case e.name != "callgrind" && !e.perf():
 		return fmt.Errorf("--engine %q is not known.\nChoose callgrind or perf", e.name)
-	case e.perf() && e.given("cache-sim"):
+	case e.perf() && e.flags.Changed("cache-sim"):
 		return errors.New("--cache-sim is Callgrind's simulation, and --engine perf measures the real processor.\nLeave out one of them")
-	case !e.perf() && e.given("events"):
+	case !e.perf() && e.flags.Changed("events"):
 		return errors.New("--events names what perf counts.\nAdd --engine perf; Callgrind's other events come with --cache-sim")
-	case e.given("events") && len(e.events) == 0:
+	case e.flags.Changed("events") && len(e.events) == 0:
 		return errors.New("--events is empty.\nChoose from " + strings.Join(perfctr.Events(), ", "))
 	}
 	return nil
@@ -76,13 +75,13 @@ func (e *engineFlags) open(ctx context.Context, j *job.Job, plan *job.Plan) (err
 	if plan.Engine = engine; engine.Counts("instructions") {
 		return nil
 	}
-	if e.given("limit") {
+	if e.flags.Changed("limit") {
 		cause := "--events leaves them out"
 		if engine.Cores.Check("instructions") != nil {
 			cause = "this machine has no hardware counter (PMU) for them"
 		}
 		advice := "Use --engine callgrind"
-		if e.has("fail-slower") {
+		if e.flags.Lookup("fail-slower") != nil {
 			advice += ", or gate on the clock with --fail-slower"
 		}
 		return fmt.Errorf("--limit is a limit on instructions, and %s.\n%s", cause, advice)

@@ -39,6 +39,12 @@ type app struct {
 	interrupted func() bool
 }
 
+func (a *app) warnAll(warnings []string) {
+	for _, warning := range warnings {
+		a.log.Warn("%s", warning)
+	}
+}
+
 // commands holds a constructor from each command's file.
 var commands []func(*app) *cobra.Command
 

@@ -18,6 +18,8 @@ import (
 // maxDepth keeps a context's name within what Callgrind and the reader take.
 const maxDepth = 5000
 
+const maxCalls = 1_000_000_000
+
 // measureFlags say how cases are counted and timed.
 type measureFlags struct {
 	plan    job.Plan
@@ -29,13 +31,19 @@ type measureFlags struct {
 // addCounting registers the flags of counts.
 func (m *measureFlags) addCounting(cmd *cobra.Command) {
 	c := &m.plan.Counting
-	c.Depth, c.Jobs = valgrind.DefaultDepth, len(proc.AllowedCPUs())
-	addPositive(cmd, &m.plan.Calls, "calls", 1_000_000_000, "count over this many calls (default: 20, or fewer if they are very costly)")
+	c.Depth = valgrind.DefaultDepth
+	addPositive(cmd, &m.plan.Calls, "calls", maxCalls, "count over this many calls (default: 20, or fewer if they are very costly)")
 	addPositive(cmd, &c.Depth, "depth", maxDepth, "how many callers a stack keeps")
-	addPositive(cmd, &c.Jobs, "jobs", 4096, "how many workers count at once")
+	addJobs(cmd, &c.Jobs)
 	cmd.Flags().BoolVar(&c.CacheSim, "cache-sim", false, "simulate caches and branch prediction too")
 	cmd.Flags().BoolVar(&c.Isolate, "isolate", false, "count each case in a process that no other case has run in")
 	m.engine.add(cmd)
+}
+
+// addJobs registers --jobs. The default is one for each allowed CPU.
+func addJobs(cmd *cobra.Command, jobs *int) {
+	*jobs = len(proc.AllowedCPUs())
+	addPositive(cmd, jobs, "jobs", 4096, "how many workers count at once")
 }
 
 // addClock registers the flags of the clock.

@@ -68,9 +68,7 @@ func (o *outputFlags) check() error {
 // not stop the others, since the run may have taken long.
 func (o *outputFlags) write(a *app, run *store.Run, terminal func()) error {
 	a.log.End()
-	for _, warning := range run.Warnings {
-		a.log.Warn("%s", warning)
-	}
+	a.warnAll(run.Warnings)
 	errs := []error{o.saveRun(a, run)}
 	switch {
 	case o.json:
@@ -145,6 +143,10 @@ type gateFlags struct {
 
 func (g *gateFlags) add(cmd *cobra.Command) {
 	g.addLimit(cmd, "exit 1 if a count rises by more than this `amount`: 1%, or a number of instructions")
+	g.addFailSlower(cmd)
+}
+
+func (g *gateFlags) addFailSlower(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&g.failSlower, "fail-slower", false, "exit 1 if the clock's verdict on a case is slower")
 }
 

@@ -75,9 +75,7 @@ With --engine perf the command runs at full speed, and is sampled.`,
 			if err != nil {
 				return err
 			}
-			for _, warning := range result.Warnings {
-				a.log.Warn("%s", warning)
-			}
+			a.warnAll(result.Warnings)
 			a.out.Recording(args, result)
 			path, err := profiles.Save(out, filepath.Base(args[0]), result.Profile)
 			if err == nil {

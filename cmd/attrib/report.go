@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/gate"
 	"github.com/attrib/attrib/internal/groups"
 	"github.com/attrib/attrib/internal/job"
 	"github.com/attrib/attrib/internal/measure"
@@ -29,13 +28,13 @@ const quickTarget = 2 * time.Millisecond
 type reportFlags struct {
 	suite      suiteFlags
 	other      otherSideFlags
+	gate       gateFlags
 	output     outputFlags
 	verdict    verdictFlags
 	options    rotation.Options
 	targetMs   float64
 	quick      bool
 	list       bool
-	failSlower bool
 	ownRepeats bool // --repeats is given
 	publish    string
 	shard      shard.Shard
@@ -78,6 +77,7 @@ on, and it exits 2.`,
 	f.other.add(cmd)
 	f.output.add(cmd)
 	f.verdict.add(cmd)
+	f.gate.addFailSlower(cmd)
 	addCPU(cmd, &f.options.CPU)
 	f.options.Repeats = rotation.DefaultRepeats
 	addPositive(cmd, &f.options.Repeats, "repeats", 1_000_000, "samples of each case")
@@ -86,7 +86,6 @@ on, and it exits 2.`,
 	flags.BoolVar(&f.quick, "quick", false, "take samples of 2 ms")
 	flags.BoolVar(&f.options.Once, "once", false, "time single cold calls, each in a fresh process")
 	flags.BoolVar(&f.options.CheckOnly, "check-only", false, "compare the results, and time nothing")
-	flags.BoolVar(&f.failSlower, "fail-slower", false, "exit 1 if the clock's verdict on a case is slower")
 	flags.BoolVar(&f.list, "list", false, "print the selected cases' ids, and run nothing")
 	flags.Bool("line-tables", false, "does nothing: workers are always built with line tables")
 	flags.StringVar(&f.publish, "publish", "", "write summary.md, report.md and report.json of a whole run to this `folder`")
@@ -118,7 +117,7 @@ func (f *reportFlags) settle(cmd *cobra.Command) error {
 	if f.quick || given("target-ms") {
 		o.Groups.Target = o.Target
 	}
-	if f.failSlower && !f.other.given() {
+	if f.gate.failSlower && !f.other.given() {
 		return errors.New("--fail-slower needs something to compare with.\nAdd --baseline COMMIT, --baseline-worker PATH or --compare SAVED_RUN")
 	}
 	if given("publish") {
@@ -180,7 +179,7 @@ func (f *reportFlags) run(ctx context.Context, a *app, j *job.Job) error {
 		run = store.CompareSides(run, f.verdict.Options)
 	}
 	run.Baseline, run.BaselineName = plan.Baseline, plan.BaselineName
-	limits, err := gate.New(nil, "", f.failSlower)
+	limits, err := f.gate.gate(nil)
 	if err != nil {
 		return err
 	}

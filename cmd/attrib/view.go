@@ -43,9 +43,7 @@ With no FILE, it shows the profile that attrib wrote last.`,
 			if err != nil {
 				return err
 			}
-			for _, warning := range profiles.Warnings(p) {
-				a.log.Warn("%s", warning)
-			}
+			a.warnAll(profiles.Warnings(p))
 			if slices.Contains(p.Comments, profiles.EstimatedNote) {
 				a.log.Note("%s", profiles.EstimatedNote)
 			}
