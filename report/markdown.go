@@ -20,10 +20,12 @@ const commentSize = 65_000
 // stay under 65,536 characters.
 func Markdown(w io.Writer, run *store.Run) error {
 	v := newView(run)
-	s := v.whole()
+	var s *section
 	if run.Compared() {
 		s = v.opening()
 		s.add(v.summary(), v.drift(), &section{Title: "Notes", Notes: run.Notes})
+	} else {
+		s = v.whole()
 	}
 	var text string
 	for most := 1024; most > 0 && (text == "" || len(text) > commentSize); most /= 2 {

@@ -11,20 +11,16 @@ import (
 // function, file, line and object, so that it cancels when one is subtracted
 // from the other. The baseline gets today's names and lines, and is scaled to
 // today's number of calls; a line that was deleted becomes line 0. Addresses
-// are dropped.
-func Align(in Input) (was, now *profile.Profile, err error) {
-	d, err := newDifference(in)
-	if err != nil {
-		return nil, nil, err
-	}
+// are dropped. in is the Input that r explains.
+func (r *Result) Align(in Input) (was, now *profile.Profile) {
 	was, now = in.Was.Profile.Copy(), in.Now.Profile.Copy()
 	if a, b := max(in.Was.Calls, 1), max(in.Now.Calls, 1); a != b {
 		was.Scale(float64(b) / float64(a))
 	}
 	a := aligner{functions: map[[2]string]profile.Function{}, files: map[[2]string]string{}, objects: map[string]string{}}
 	a.rewrite(now, nil, nil)
-	a.rewrite(was, d.renamed, in.Lines)
-	return was.Compact(), now.Compact(), nil
+	a.rewrite(was, r.renamed, in.Lines)
+	return was.Compact(), now.Compact()
 }
 
 // An aligner gives each thing the form in which it first met it.

@@ -69,6 +69,8 @@ type Result struct {
 	// StringChange is the change in those routines, if each is called as often
 	// as before, whatever else changed.
 	StringChange float64
+
+	renamed map[string]string // for Align
 }
 
 // A Line is one of the project's lines, charged with its own cost and with that
@@ -124,7 +126,7 @@ func Explain(in Input) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{Event: d.event, Was: d.perCall(d.was.total), Now: d.perCall(d.now.total), Moves: d.moves}
+	r := &Result{Event: d.event, Was: d.perCall(d.was.total), Now: d.perCall(d.now.total), Moves: d.moves, renamed: d.renamed}
 	r.Lines, r.Functions = d.lines(), d.functions()
 	r.Edits, r.StringChange = d.edits(), d.perCall(d.stringChange())
 	r.ByNumber = in.Lines == nil && len(r.Lines) > 0

@@ -210,10 +210,11 @@ func TestAlignedProfilesCancel(t *testing.T) {
 	}
 	in.Was.Calls, in.Was.Profile.Mapping[0].File = 2, "/cache/old/worker"
 	before := in.Was.Profile.String()
-	was, now, err := Align(in)
+	r, err := Explain(in)
 	if err != nil {
 		t.Fatal(err)
 	}
+	was, now := r.Align(in)
 	was.Scale(-1)
 	diff, err := profile.Merge([]*profile.Profile{now, was})
 	if err != nil || diff.CheckValid() != nil {

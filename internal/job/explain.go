@@ -103,7 +103,7 @@ func (m *measurement) explain(ctx context.Context, run *store.Run) (failure erro
 			if result.MayBeLayout() {
 				suspects = append(suspects, suspect{c, o, result})
 			}
-			c.Profile, err = m.writeDifference(in, m.stem(o.Now))
+			c.Profile, err = m.writeDifference(result, in, m.stem(o.Now))
 		}
 		if failure = cmp.Or(failure, err); len(m.outcomes) > 1 {
 			for _, s := range o.sides() {
@@ -172,15 +172,11 @@ func (m *measurement) sources(ctx context.Context, was, now *measure.Backend) (i
 	return in
 }
 
-func (m *measurement) writeDifference(in explain.Input, stem string) (string, error) {
+func (m *measurement) writeDifference(result *explain.Result, in explain.Input, stem string) (string, error) {
 	if m.Profiles == NoCases {
 		return "", nil
 	}
-	was, now, err := explain.Align(in)
-	if err != nil {
-		return "", err
-	}
-	difference, err := profile.Diff(was, now)
+	difference, err := profile.Diff(result.Align(in))
 	if err != nil {
 		return "", err
 	}

@@ -39,7 +39,7 @@ func Compare(name string, was, now *pprof.Profile, event, outDir string) (*store
 		}
 	}
 	if len(c.Functions) > 0 {
-		if c.Profile, err = saveDifference(in, name, outDir); err != nil {
+		if c.Profile, err = saveDifference(result, in, name, outDir); err != nil {
 			return nil, err
 		}
 	}
@@ -49,12 +49,8 @@ func Compare(name string, was, now *pprof.Profile, event, outDir string) (*store
 	}, nil
 }
 
-func saveDifference(in explain.Input, name, outDir string) (string, error) {
-	was, now, err := explain.Align(in)
-	if err != nil {
-		return "", err
-	}
-	difference, err := profile.Diff(was, now)
+func saveDifference(result *explain.Result, in explain.Input, name, outDir string) (string, error) {
+	difference, err := profile.Diff(result.Align(in))
 	if err != nil {
 		return "", err
 	}
