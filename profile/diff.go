@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	pprof "github.com/google/pprof/profile"
+
+	"github.com/attrib/attrib/internal/profiles"
 )
 
 // Diff returns now minus was, as pprof's -diff_base does: the samples of was
@@ -14,9 +16,10 @@ import (
 // The result has the sample types that both have. Functions are matched by name
 // and file. Neither argument is changed.
 func Diff(was, now *pprof.Profile) (*pprof.Profile, error) {
-	if !slices.ContainsFunc(typeNames(now), func(name string) bool { return slices.Contains(typeNames(was), name) }) {
+	wasEvents, nowEvents := profiles.Events(was), profiles.Events(now)
+	if !slices.ContainsFunc(nowEvents, func(name string) bool { return slices.Contains(wasEvents, name) }) {
 		return nil, fmt.Errorf("the profiles have no event in common: one has %s, the other %s",
-			strings.Join(typeNames(was), " "), strings.Join(typeNames(now), " "))
+			strings.Join(wasEvents, " "), strings.Join(nowEvents, " "))
 	}
 	was, now = was.Copy(), now.Copy()
 	if err := pprof.CompatibilizeSampleTypes([]*pprof.Profile{now, was}); err != nil {
@@ -41,12 +44,4 @@ func Diff(was, now *pprof.Profile) (*pprof.Profile, error) {
 		return nil, fmt.Errorf("the profiles cannot be compared: %w", err)
 	}
 	return diff, nil
-}
-
-func typeNames(p *pprof.Profile) []string {
-	var names []string
-	for _, t := range p.SampleType {
-		names = append(names, t.Type)
-	}
-	return names
 }

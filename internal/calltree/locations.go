@@ -34,7 +34,7 @@ type locations struct {
 	byFrames  map[string]uint64
 	functions map[functionKey]*profile.Function
 	mappings  map[string]*profile.Mapping
-	objects   map[string]*symbols.Object
+	object    func(path string) *symbols.Object
 	names     map[string]string
 	paths     map[string]string
 }
@@ -43,17 +43,8 @@ func newLocations(p *profile.Profile, opts Options) *locations {
 	return &locations{
 		Options: opts, p: p, sites: map[[2]string]*sites{}, byFrames: map[string]uint64{},
 		functions: map[functionKey]*profile.Function{}, mappings: map[string]*profile.Mapping{},
-		objects: map[string]*symbols.Object{}, names: map[string]string{}, paths: map[string]string{},
+		object: opts.Symbols.Opener(), names: map[string]string{}, paths: map[string]string{},
 	}
-}
-
-func (l *locations) object(name string) *symbols.Object {
-	o, ok := l.objects[name]
-	if !ok {
-		o = l.Symbols.Open(name)
-		l.objects[name] = o
-	}
-	return o
 }
 
 func (l *locations) in(name, object string) *sites {

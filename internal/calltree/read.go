@@ -190,12 +190,7 @@ func (p *partReader) cost(place Place, rec *callgrind.Record) Cost {
 
 func (p *partReader) tree() *Tree {
 	p.close()
-	t := &Tree{Events: p.header.Events, Contexts: p.contexts, Thread: p.header.Thread}
-	for _, description := range p.header.Descriptions {
-		if trigger, ok := strings.CutPrefix(description, "Trigger:"); ok {
-			t.Trigger = strings.TrimSpace(trigger)
-		}
-	}
+	t := &Tree{Events: p.header.Events, Contexts: p.contexts}
 	hasContext := ContextTest(p.header.Creator, p.names)
 	// With one copy of each function's name, later steps find it in the CPU's cache.
 	copies := map[string]string{}

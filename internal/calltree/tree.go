@@ -22,8 +22,6 @@ const (
 type Tree struct {
 	Events   []string
 	Contexts []*Context
-	Trigger  string // why Valgrind wrote the dump: "Client Request: text"
-	Thread   string // under --separate-threads=yes, the thread's number
 }
 
 // A Context is one function under one chain of callers.
@@ -96,7 +94,7 @@ func isZero(values []int64) bool {
 
 // Clone returns a copy that shares nothing that can be changed.
 func (t *Tree) Clone() *Tree {
-	clone := &Tree{Trigger: t.Trigger, Thread: t.Thread}
+	clone := &Tree{}
 	clone.Add(t, 1)
 	return clone
 }

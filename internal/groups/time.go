@@ -53,9 +53,8 @@ func Time(ctx context.Context, run *store.Run, targets []measure.Target, o Optio
 			t := &timer{Options: o, run: run, backend: b.Name, interpreted: b.Interpreted, jit: b.Version["jit"] != nil}
 			started := 0
 			t.start = func() (session, error) {
-				// Where the stack lies can favour a variant, so each process has it elsewhere.
 				started++
-				return b.Start(ctx, t.variants, measure.Placement{CPUs: []int{o.CPU}, Padding: started * 1543 % 4096})
+				return b.Start(ctx, t.variants, measure.Pinned(o.CPU, started))
 			}
 			byBackend[b], timers = t, append(timers, t)
 		}

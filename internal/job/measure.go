@@ -174,17 +174,15 @@ func (m *measurement) noteBuilds() {
 
 // count counts all sides of the outcomes, both sides of each over the same number of calls.
 func (m *measurement) count(ctx context.Context, what string, outcomes []Outcome, opts measure.CountOptions) {
-	saved := map[string]int{}
+	var saved map[string]store.Case
 	if m.Saved != nil && m.Saved.Engine == m.Engine.Name() {
-		for _, c := range m.Saved.Now() {
-			saved[caseKey(c.Backend, c.Key())] = c.Calls
-		}
+		saved = m.savedCases()
 	}
 	var sides []*Side
 	for _, o := range outcomes {
 		for _, s := range o.sides() {
 			if s.Calls = m.Calls; s.Calls == 0 {
-				s.Calls = saved[caseKey(s.Backend.Name, s.Key())]
+				s.Calls = saved[caseKey(s.Backend.Name, s.Key())].Calls
 			}
 			sides = append(sides, s)
 		}
@@ -250,11 +248,11 @@ func (m *measurement) compare(run *store.Run) *store.Run {
 func (m *measurement) clock(ctx context.Context, outcomes []Outcome) {
 	if m.Saved != nil && m.Clock == MovedCases {
 		// With nothing to set it against, a time would confirm nothing.
-		timed := map[string]bool{}
-		for _, c := range m.Saved.Now() {
-			timed[caseKey(c.Backend, c.Key())] = len(c.Times()) > 0
-		}
-		outcomes = slices.DeleteFunc(outcomes, func(o Outcome) bool { return !timed[caseKey(o.Now.Backend.Name, o.Now.Key())] })
+		saved := m.savedCases()
+		outcomes = slices.DeleteFunc(outcomes, func(o Outcome) bool {
+			c := saved[caseKey(o.Now.Backend.Name, o.Now.Key())]
+			return len(c.Times()) == 0
+		})
 	}
 	if len(outcomes) > 0 {
 		m.Log.Begin("timing", len(outcomes))

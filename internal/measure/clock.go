@@ -215,9 +215,7 @@ func (c *clock) pair(ctx context.Context, pair int) (err error) {
 	for place := range c.sides {
 		i := c.turn(pair, place)
 		side := c.sides[i]
-		// Where the stack lies favours one build or the other, so each pair tries another place.
-		at := Placement{CPUs: []int{c.plan.CPU}, Padding: pair * 1543 % 4096}
-		if sessions[i], err = side.Backend.Start(ctx, []suite.Case{side.Case}, at); err != nil {
+		if sessions[i], err = side.Backend.Start(ctx, []suite.Case{side.Case}, Pinned(c.plan.CPU, pair)); err != nil {
 			return err
 		}
 		defer sessions[i].Close()

@@ -97,9 +97,9 @@ func (n Native) calibrate(ctx context.Context, requests []Request) (all []*nativ
 	return all
 }
 
-func (n Native) start(ctx context.Context, t Target, padding int) (*Session, error) {
+func (n Native) start(ctx context.Context, t Target, nth int) (*Session, error) {
 	// One CPU is one type of core.
-	return t.Backend.Start(ctx, []suite.Case{t.Case}, Placement{CPUs: []int{n.CPU}, Padding: padding})
+	return t.Backend.Start(ctx, []suite.Case{t.Case}, Pinned(n.CPU, nth))
 }
 
 func (n Native) chooseCalls(ctx context.Context, t Target) (int, error) {
@@ -144,7 +144,7 @@ func (s *Session) preparation(c suite.Case) (time.Duration, error) {
 // read adds one process's reading: a long run of calls less a short one, which
 // have the same preparation and protocol.
 func (n Native) read(ctx context.Context, c *nativeCount) error {
-	s, err := n.start(ctx, c.Target, c.repeats*1543%4096)
+	s, err := n.start(ctx, c.Target, c.repeats)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,12 @@ type Placement struct {
 	Wrap func(l build.Launch, scratch string) build.Launch
 }
 
+// Pinned places the nth of a series of processes on a CPU. Where the stack lies
+// can favour one build or variant, so each process has it elsewhere.
+func Pinned(cpu, nth int) Placement {
+	return Placement{CPUs: []int{cpu}, Padding: nth * 1543 % 4096}
+}
+
 // A Session is one worker process with a catalog of its own. After a command
 // that ends the worker, the next command starts another.
 type Session struct {
@@ -104,7 +110,8 @@ func toPage(l build.Launch) int {
 }
 
 func (b *Backend) launch(catalog string, counting bool) build.Launch {
-	if b.resolved == nil {
+	// Natively the launcher does no harm, and may set limits that no environment shows.
+	if b.resolved == nil || !counting {
 		l := b.Launch(counting)
 		if b.catalog {
 			l.Args = append(l.Args, catalog)
@@ -112,10 +119,6 @@ func (b *Backend) launch(catalog string, counting bool) build.Launch {
 		return l
 	}
 	l := build.Launch{Args: slices.Clone(b.resolved.Args), Env: slices.Clone(b.resolved.Env), Dir: b.resolved.Dir}
-	if !counting {
-		// Natively the launcher does no harm, and may set limits that no environment shows.
-		return (&Backend{Program: b.Program, catalog: b.catalog}).launch(catalog, false)
-	}
 	for _, list := range [][]string{l.Args, l.Env} {
 		for i := 0; b.catalog && i < len(list); i++ {
 			list[i] = strings.ReplaceAll(list[i], b.catalogArg, catalog)

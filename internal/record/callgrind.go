@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"debug/buildinfo"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/calltree"
 	"github.com/attrib/attrib/internal/proc"
 	"github.com/attrib/attrib/internal/symbols"
@@ -35,7 +35,7 @@ func Callgrind(ctx context.Context, c Command, opts valgrind.Options) (*Result, 
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	if path, err := exec.LookPath(c.Args[0]); err == nil && isGo(path) {
+	if path, err := exec.LookPath(c.Args[0]); err == nil && build.IsGo(path) {
 		// Its contexts would be wrong, and without number.
 		opts.Depth = 0
 	}
@@ -157,9 +157,4 @@ func (r *Result) sumDumps(dir string, depth int) (*calltree.Tree, error) {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%d of %d processes are not counted in full: they were killed outright, or were still running when the command ended", unfinished, len(ended)))
 	}
 	return sum, nil
-}
-
-func isGo(path string) bool {
-	_, err := buildinfo.ReadFile(path)
-	return err == nil
 }

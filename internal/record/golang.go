@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 
+	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/calltree"
 	"github.com/attrib/attrib/internal/symbols"
 )
@@ -15,7 +16,7 @@ func (r *Result) flattenGo(t *calltree.Tree, cache *symbols.Cache) {
 	flat := t.Drop(func(c *calltree.Context) bool {
 		is, ok := objects[c.Object]
 		if !ok {
-			is = isGo(c.Object)
+			is = build.IsGo(c.Object)
 			objects[c.Object] = is
 		}
 		return is

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/calltree"
 	"github.com/attrib/attrib/internal/proc"
 	"github.com/attrib/attrib/internal/sampling"
@@ -29,7 +30,7 @@ func Perf(ctx context.Context, c Command, frequency, depth int) (*Result, error)
 		return nil, err
 	}
 	if path, err := exec.LookPath(c.Args[0]); err == nil {
-		o.FramePointers = isGo(path)
+		o.FramePointers = build.IsGo(path)
 	}
 	dir, err := proc.Scratch()
 	if err != nil {

@@ -30,22 +30,17 @@ func Unnamed(object string) string {
 
 // A Symbolizer names frames.
 type Symbolizer struct {
-	cache   *symbols.Cache
-	objects map[string]*symbols.Object
+	object func(path string) *symbols.Object
 }
 
 // NewSymbolizer returns a Symbolizer that reads objects through a cache.
 func NewSymbolizer(cache *symbols.Cache) *Symbolizer {
-	return &Symbolizer{cache, map[string]*symbols.Object{}}
+	return &Symbolizer{cache.Opener()}
 }
 
 // Function returns the function that holds a frame, and the frame's address, or 0.
 func (s *Symbolizer) Function(f Frame) (name string, address uint64) {
-	object, opened := s.objects[f.Object]
-	if !opened {
-		object = s.cache.Open(f.Object)
-		s.objects[f.Object] = object
-	}
+	object := s.object(f.Object)
 	if address, ok := object.Address(f.Offset); ok {
 		if frames := object.Resolve(address); len(frames) > 0 && frames[len(frames)-1].Function != "" {
 			return frames[len(frames)-1].Function, address

@@ -77,7 +77,7 @@ func checkTally(run *store.Run, cases []store.Case) string {
 	worst := map[string]int{}
 	for _, c := range cases {
 		rank := 3
-		if c.Error == "" || c.Check != nil && c.Check.Status == store.Disagrees {
+		if c.Error == "" || disagrees(&c) {
 			rank = map[store.CheckStatus]int{store.Unchecked: 1, store.Agrees: 2, store.Disagrees: 4}[cmp.Or(c.Check, &store.Check{}).Status]
 		}
 		worst[c.Key()] = max(worst[c.Key()], rank)

@@ -21,12 +21,7 @@ func (p *Printer) Run(run *store.Run) {
 	} else {
 		p.Cases(run)
 	}
-	if len(run.Notes) > 0 {
-		p.Blank()
-	}
-	for _, note := range run.Notes {
-		p.Line("%s", Lines(note))
-	}
+	p.notes(run)
 }
 
 // CaseTally sums up cases, as in "480 cases: 478 exact, 2 inexact".
@@ -72,14 +67,6 @@ func Median(samples []float64) string {
 		return Time(median)
 	}
 	return TimeSpread(median, (q3-q1)/2)
-}
-
-// Amount writes a count, or nothing if it was not measured.
-func Amount(v *float64) string {
-	if v == nil {
-		return ""
-	}
-	return Count(*v)
 }
 
 // TopFunction names the case's costliest function, with its share.
@@ -151,7 +138,7 @@ func (p *Printer) caseRow(c *store.Case, events []string, withBackend bool) []st
 	}
 	spread, ipc, last := "", "", TopFunction(c)
 	if Inexact(c.Exact) != "" {
-		spread = Amount(c.CountSpread)
+		spread = optional(c.CountSpread, Count)
 	}
 	if instructions, cycles := c.Counts["instructions"], c.Counts["cycles"]; instructions > 0 && cycles > 0 {
 		ipc = fmt.Sprintf("%.2f", instructions/cycles)
@@ -159,7 +146,7 @@ func (p *Printer) caseRow(c *store.Case, events []string, withBackend bool) []st
 	if c.Error != "" {
 		last = p.Bad("failed")
 	}
-	return append(row, spread, ipc, Amount(c.Bytes), Amount(c.Allocs), Median(c.Times()), last)
+	return append(row, spread, ipc, optional(c.Bytes, Count), optional(c.Allocs, Count), Median(c.Times()), last)
 }
 
 // CaseNotes gives each note of the cases once, after the cases that have it.

@@ -30,13 +30,7 @@ const (
 // function, the most time first. Inlined functions count as their own.
 func Find(r *sampling.Recording, tree *calltree.Tree, cache *symbols.Cache) []store.Stall {
 	// Both sides are named by one symbol table, since Valgrind prefers other aliases.
-	objects := map[string]*symbols.Object{}
-	object := func(path string) *symbols.Object {
-		if _, opened := objects[path]; !opened {
-			objects[path] = cache.Open(path)
-		}
-		return objects[path]
-	}
+	object := cache.Opener()
 	name := func(path string, address uint64) string {
 		if frames := object(path).Resolve(address); len(frames) > 0 && frames[0].Function != "" {
 			return frames[0].Function

@@ -3,13 +3,14 @@ package suite
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/gobwas/glob"
+
+	"github.com/attrib/attrib/store"
 )
 
 // A Case is one thing to measure: a row of the catalog, or a case that a kit
@@ -30,11 +31,7 @@ type Case struct {
 
 // Key is the id and the labels, which together tell cases apart.
 func (c Case) Key() string {
-	key := c.ID
-	for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
-		key += " " + name + "=" + c.Labels[name]
-	}
-	return key
+	return (&store.Case{ID: c.ID, Labels: c.Labels}).Key()
 }
 
 // Parts returns the area, name and size of an id of the form area.name.bits.

@@ -52,6 +52,20 @@ type identity struct {
 	size, modified int64
 }
 
+// Opener returns an Open that looks at each path once, and so misses a rebuild.
+// It is for one goroutine.
+func (c *Cache) Opener() func(path string) *Object {
+	objects := map[string]*Object{}
+	return func(path string) *Object {
+		object, opened := objects[path]
+		if !opened {
+			object = c.Open(path)
+			objects[path] = object
+		}
+		return object
+	}
+}
+
 // Open returns the object at path, or nil if no ELF file is there or c is nil.
 // A nil Object knows no addresses.
 func (c *Cache) Open(path string) *Object {
