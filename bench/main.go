@@ -7,8 +7,8 @@ import (
 	"io"
 
 	"github.com/attrib/attrib/callgrind"
-	"github.com/attrib/attrib/internal/annotate"
-	"github.com/attrib/attrib/internal/profiles"
+	"github.com/attrib/attrib/internal/trace/annotate"
+	"github.com/attrib/attrib/internal/trace/profiles"
 	"github.com/attrib/attrib/worker/kit/attrib"
 )
 

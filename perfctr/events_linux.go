@@ -12,7 +12,7 @@ import (
 	perf "github.com/hodgesds/perf-utils"
 	"golang.org/x/sys/unix"
 
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/host/proc"
 )
 
 // CoresLike returns the cores of the same type as a CPU.

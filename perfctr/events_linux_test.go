@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/testenv"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/attrib/attrib/internal/profiles"
+	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
 // FromCallgrind converts a Callgrind or Cachegrind file, plain or gzipped.

@@ -8,7 +8,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/attrib/attrib/internal/profiles"
+	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
 // Diff returns now minus was, as pprof's -diff_base does: the samples of was

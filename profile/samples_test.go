@@ -17,9 +17,9 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/attrib/attrib/callgrind"
-	"github.com/attrib/attrib/internal/annotate"
-	"github.com/attrib/attrib/internal/profiles"
 	"github.com/attrib/attrib/internal/testenv"
+	"github.com/attrib/attrib/internal/trace/annotate"
+	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
 // expected is what an independent reader found in a file.

@@ -10,8 +10,8 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/attrib/attrib/internal/annotate"
-	"github.com/attrib/attrib/internal/profiles"
+	"github.com/attrib/attrib/internal/trace/annotate"
+	"github.com/attrib/attrib/internal/trace/profiles"
 	"github.com/attrib/attrib/profile"
 )
 

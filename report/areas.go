@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/show"
-	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/store"
 )
 
@@ -30,7 +30,7 @@ func (v *view) findAreas() {
 	cases := slices.DeleteFunc(slices.Clone(v.cases), func(c store.Case) bool {
 		return !v.run.Compared() && ranked[caseName{c.ID, c.Backend}]
 	})
-	names, byArea := show.ByArea(cases, func(c store.Case) string { return c.ID })
+	names, byArea := format.ByArea(cases, func(c store.Case) string { return c.ID })
 	for _, name := range names {
 		a := &area{name: name, cases: byArea[name]}
 		a.backends = (&store.Run{Backends: v.backends, Cases: a.cases}).BackendNames()
@@ -140,7 +140,7 @@ func (v *view) changeRatios(list []*store.Comparison) []float64 {
 	return ratios
 }
 
-func (v *view) unit() string { return cmp.Or(show.EventName(v.event), "time") }
+func (v *view) unit() string { return cmp.Or(format.EventName(v.event), "time") }
 
 // summary has a row for each area.
 func (v *view) summary() *section {
@@ -190,7 +190,7 @@ func (v *view) summary() *section {
 	s := &section{Title: "Summary", Text: []string{fmt.Sprintf(
 		"Geometric means of the ratio of %s per call, over as many cases as the brackets say. Below 1, the first of the two costs less.", v.unit())}}
 	if agreeing > 0 {
-		s.Text = slices.Insert(s.Text, 0, fmt.Sprintf("The backends' results agree on %s of %s.", show.Count(float64(agreeing)), show.Plural(cases, "case")))
+		s.Text = slices.Insert(s.Text, 0, fmt.Sprintf("The backends' results agree on %s of %s.", format.Count(float64(agreeing)), format.Plural(cases, "case")))
 	}
 	s.addTable(t)
 	if slices.ContainsFunc(all, func(m mean) bool { return m.rough > 0 }) {
@@ -233,7 +233,7 @@ func (v *view) areaSections() []*section {
 				s.Notes = append(s.Notes, legend)
 			}
 		}
-		s.Notes = append(s.Notes, show.CaseNotes(a.cases)...)
+		s.Notes = append(s.Notes, format.CaseNotes(a.cases)...)
 		v.addAreaCharts(s, a, compared)
 		sections = append(sections, s)
 	}
@@ -252,7 +252,7 @@ func legends(cases []store.Case) []string {
 				notes = append(notes, note)
 			}
 		}
-		add(show.Inexact(c.Exact) != "", show.InexactLegend)
+		add(format.Inexact(c.Exact) != "", format.InexactLegend)
 		add(c.Once, "Each sample is one cold call in a fresh process.")
 		add(c.Empty != nil, "The time of an empty call is subtracted from the times of "+cmp.Or(c.Backend, "the backend")+".")
 		add(c.NearEmpty, "† less than four times an empty call, so the subtraction leaves a rough figure")

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/attrib/attrib/internal/show"
-	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/store"
 )
 
@@ -68,17 +68,17 @@ func (v *view) areaTable(a *area) *table {
 		})
 	}
 	if backend := a.backends[0]; len(v.backends) == 1 {
-		for _, event := range show.Events(v.cases) {
+		for _, event := range format.Events(v.cases) {
 			if event != v.event {
 				add(event, true, backend, func(c *store.Case) cell { return countCell(c, event) })
 			}
 		}
-		add("bytes", true, backend, func(c *store.Case) cell { return optional(c.Bytes, show.Count) })
-		add("allocations", true, backend, func(c *store.Case) cell { return optional(c.Allocs, show.Count) })
+		add("bytes", true, backend, func(c *store.Case) cell { return optional(c.Bytes, format.Count) })
+		add("allocations", true, backend, func(c *store.Case) cell { return optional(c.Allocs, format.Count) })
 		if v.event != "" {
 			add("time", true, backend, func(c *store.Case) cell { return timeCell(c.Times()) })
 		}
-		add("top function", false, backend, func(c *store.Case) cell { return code(show.TopFunction(c)) })
+		add("top function", false, backend, func(c *store.Case) cell { return code(format.TopFunction(c)) })
 	}
 	t.words("check")
 	for i, key := range a.keys {
@@ -87,7 +87,7 @@ func (v *view) areaTable(a *area) *table {
 		case store.Agrees:
 			check = cell{}
 		case store.Disagrees:
-			check = check.toned(show.Failed)
+			check = check.toned(format.Failed)
 		}
 		t.Rows[i] = append(t.Rows[i], check)
 	}
@@ -110,7 +110,7 @@ func dagger(nearEmpty bool) string {
 func (v *view) costCell(c *store.Case) cell {
 	switch {
 	case c.Error != "":
-		return word("failed").toned(show.Failed)
+		return word("failed").toned(format.Failed)
 	case v.event != "":
 		return countCell(c, v.event)
 	}
@@ -124,14 +124,14 @@ func countCell(c *store.Case, event string) cell {
 	if !ok {
 		return cell{}
 	}
-	return figure(show.Inexact(c.Exact)+show.Count(count), count)
+	return figure(format.Inexact(c.Exact)+format.Count(count), count)
 }
 
 func timeCell(samples []float64) cell {
 	if len(samples) == 0 {
 		return cell{}
 	}
-	return figure(show.Median(samples), stats.Median(samples))
+	return figure(format.Median(samples), stats.Median(samples))
 }
 
 func (v *view) baselineCell(c *store.Case) cell {
@@ -139,16 +139,16 @@ func (v *view) baselineCell(c *store.Case) cell {
 	if d == nil {
 		return cell{}
 	}
-	made := word(show.Answer(d)).toned(show.TrendOf(v.run, d))
+	made := word(format.Answer(d)).toned(format.TrendOf(v.run, d))
 	if ratios := v.changeRatios([]*store.Comparison{d}); len(ratios) == 1 {
 		made.Value = &ratios[0]
 	}
 	if count, ok := d.Counts[v.event]; ok {
-		made.Text = show.CountChange(count) + " " + made.Text
-	} else if d.Time != nil && show.Interval(d.Time) != "" {
-		made.Text = show.ClockChange(d.Time.Change) + " " + show.Interval(d.Time) + " " + made.Text
+		made.Text = format.CountChange(count) + " " + made.Text
+	} else if d.Time != nil && format.Interval(d.Time) != "" {
+		made.Text = format.ClockChange(d.Time.Change) + " " + format.Interval(d.Time) + " " + made.Text
 	} else if d.Time != nil {
-		made.Text = show.ClockChange(d.Time.Change) + " " + made.Text
+		made.Text = format.ClockChange(d.Time.Change) + " " + made.Text
 	}
 	return made
 }

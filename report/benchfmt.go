@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/store"
 )
 
@@ -24,7 +24,7 @@ func Benchfmt(w io.Writer, run *store.Run) error {
 	var out bytes.Buffer
 	writer := benchfmt.NewWriter(&out)
 	var records []benchfmt.Record
-	for _, event := range show.Events(run.Cases) {
+	for _, event := range format.Events(run.Cases) {
 		exact := !slices.ContainsFunc(run.Cases, func(c store.Case) bool {
 			_, has := c.Counts[event]
 			return has && (c.Exact == nil || !*c.Exact || c.Spreads[event] > 0)
@@ -42,7 +42,7 @@ func Benchfmt(w io.Writer, run *store.Run) error {
 		var config []benchfmt.Config
 		set := func(key string, value any) {
 			if text, _ := value.(string); text != "" {
-				config = append(config, benchfmt.Config{Key: key, Value: []byte(show.Text(text)), File: true})
+				config = append(config, benchfmt.Config{Key: key, Value: []byte(format.Text(text)), File: true})
 			}
 		}
 		set("goarch", run.Header["arch"])

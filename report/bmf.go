@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/attrib/attrib/internal/show"
-	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/store"
 )
 
@@ -29,7 +29,7 @@ func BMF(w io.Writer, run *store.Run) error {
 			if spread := countSpread(&c, event); spread != nil && *spread > 0 {
 				m.Lower, m.Upper = new(max(0, count-*spread)), new(count+*spread)
 			}
-			measures[strings.TrimSuffix(show.EventName(event), " ns")] = m
+			measures[strings.TrimSuffix(format.EventName(event), " ns")] = m
 		}
 		if samples := c.Times(); len(samples) == 1 {
 			measures["latency"] = metric{Value: samples[0]}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/store"
 )
 
@@ -19,26 +19,26 @@ const (
 
 // changeSections lead with what got worse, and why.
 func (v *view) changeSections() []*section {
-	byTrend := map[show.Trend][]*store.Comparison{}
-	for _, c := range show.Ranked(v.run) {
-		trend := show.TrendOf(v.run, c)
-		if trend == show.Same && (c.Moved() || c.Time != nil && c.Time.Verdict == store.SmallChange) {
-			trend = show.Undecided
+	byTrend := map[format.Trend][]*store.Comparison{}
+	for _, c := range format.Ranked(v.run) {
+		trend := format.TrendOf(v.run, c)
+		if trend == format.Same && (c.Moved() || c.Time != nil && c.Time.Verdict == store.SmallChange) {
+			trend = format.Undecided
 		}
 		byTrend[trend] = append(byTrend[trend], c)
 	}
 	unmatched := &section{Title: "On one side only"}
 	if len(v.run.OnlyNow) > 0 {
-		unmatched.Notes = append(unmatched.Notes, "Only now: "+show.Some(v.run.OnlyNow, 20))
+		unmatched.Notes = append(unmatched.Notes, "Only now: "+format.Some(v.run.OnlyNow, 20))
 	}
 	if len(v.run.OnlySaved) > 0 {
-		unmatched.Notes = append(unmatched.Notes, "Only before: "+show.Some(v.run.OnlySaved, 20))
+		unmatched.Notes = append(unmatched.Notes, "Only before: "+format.Some(v.run.OnlySaved, 20))
 	}
 	return []*section{
-		v.trendSection("Worse", byTrend[show.Worse], explainedCases),
+		v.trendSection("Worse", byTrend[format.Worse], explainedCases),
 		v.failures(),
-		v.trendSection("Better", byTrend[show.Better], 3),
-		v.trendSection("Slight changes, and cases without a verdict", byTrend[show.Undecided], 3),
+		v.trendSection("Better", byTrend[format.Better], 3),
+		v.trendSection("Slight changes, and cases without a verdict", byTrend[format.Undecided], 3),
 		unmatched,
 	}
 }
@@ -55,8 +55,8 @@ func (v *view) trendSection(title string, list []*store.Comparison, explained in
 	}
 	// Hundreds of rows would bury the explanations.
 	if rest := list[len(leading):]; len(rest) > 0 {
-		s.Text = []string{fmt.Sprintf("The first %d of %s; the others follow.", len(leading), show.Plural(len(list), "case"))}
-		others := &section{Title: title + ": " + show.Plural(len(rest), "other case"), Folded: true}
+		s.Text = []string{fmt.Sprintf("The first %d of %s; the others follow.", len(leading), format.Plural(len(list), "case"))}
+		others := &section{Title: title + ": " + format.Plural(len(rest), "other case"), Folded: true}
 		v.addChanges(others, rest)
 		s.add(others)
 	}
@@ -67,7 +67,7 @@ func (v *view) addChanges(s *section, list []*store.Comparison) {
 	event, countName := "", "count"
 	if i := slices.IndexFunc(list, func(c *store.Comparison) bool { return len(c.Counts) > 0 }); i >= 0 {
 		event = list[i].Event()
-		countName = show.EventName(event)
+		countName = format.EventName(event)
 	}
 	// A phone shows the first columns only, so the changes come before the amounts.
 	t := new(table).words("case").numbers("change", countName, "clock", "95% interval").words("finding", "gate").numbers("time", "p")
@@ -75,27 +75,27 @@ func (v *view) addChanges(s *section, list []*store.Comparison) {
 	for _, c := range list {
 		var change, counts, clock, interval, times, p cell
 		if count, ok := c.Counts[c.Event()]; ok {
-			mark := show.Inexact(c.Exact)
+			mark := format.Inexact(c.Exact)
 			inexact = inexact || mark != ""
-			counts = figure(mark+show.Count(count.Was)+" → "+mark+show.Count(count.Now), count.Now)
+			counts = figure(mark+format.Count(count.Was)+" → "+mark+format.Count(count.Now), count.Now)
 			if c.Event() != event {
-				counts.Text += " " + show.EventName(c.Event())
+				counts.Text += " " + format.EventName(c.Event())
 			}
-			change = word(show.CountChange(count))
+			change = word(format.CountChange(count))
 			if count.Was != 0 {
 				change.Value = new(count.Now/count.Was - 1)
 			}
 		}
 		if time := c.Time; time != nil {
-			clock, interval = cell{Text: show.ClockChange(time.Change), Value: time.Change}, cell{Text: show.Interval(time), Value: time.Lo}
-			times, p = figure(show.Times(time), time.Now), figure(show.P(time.P), time.P)
+			clock, interval = cell{Text: format.ClockChange(time.Change), Value: time.Change}, cell{Text: format.Interval(time), Value: time.Lo}
+			times, p = figure(format.Times(time), time.Now), figure(format.P(time.P), time.P)
 		}
-		trend := show.TrendOf(v.run, c)
-		t.row(code(v.name(c)), change, counts, clock, interval, word(show.Answer(c)).toned(trend), word(show.GateMark(c)).toned(trend), times, p)
+		trend := format.TrendOf(v.run, c)
+		t.row(code(v.name(c)), change, counts, clock, interval, word(format.Answer(c)).toned(trend), word(format.GateMark(c)).toned(trend), times, p)
 	}
 	s.addTable(t)
 	if inexact {
-		s.Notes = append(s.Notes, show.InexactLegend)
+		s.Notes = append(s.Notes, format.InexactLegend)
 	}
 }
 
@@ -104,27 +104,27 @@ func (v *view) name(c *store.Comparison) string {
 }
 
 func (v *view) explanation(c *store.Comparison) *section {
-	s := &section{Title: v.name(c), Notes: show.Remarks(c)}
-	change := func(was, now float64) cell { return figure(show.Signed(now-was), now-was) }
-	count := func(n float64) cell { return figure(show.Count(n), n) }
+	s := &section{Title: v.name(c), Notes: format.Remarks(c)}
+	change := func(was, now float64) cell { return figure(format.Signed(now-was), now-was) }
+	count := func(n float64) cell { return figure(format.Count(n), n) }
 
 	lines := new(table).words("line").numbers("change", "now").words("function", "source", "calls into")
 	for _, l := range c.Lines[:min(len(c.Lines), explainedRows)] {
-		lines.row(code(show.LinePlace(l)), change(l.Was, l.Now), count(l.Now), code(show.Brief(l.Function)), code(strings.TrimSpace(l.Source)), code(show.Briefs(l.Through, 3)))
+		lines.row(code(format.LinePlace(l)), change(l.Was, l.Now), count(l.Now), code(format.Brief(l.Function)), code(strings.TrimSpace(l.Source)), code(format.Briefs(l.Through, 3)))
 	}
 	s.addTable(lines)
 	functions := new(table).words("function").numbers("change", "was", "now", "calls").words("place", "note")
 	for _, f := range c.Functions[:min(len(c.Functions), explainedRows)] {
-		functions.row(code(show.Brief(f.Name)), change(f.Was, f.Now), count(f.Was), count(f.Now),
-			cell{Text: show.Calls(f), Value: f.CallsNow}, code(show.Place(f.File, f.Line)), word(f.Note))
+		functions.row(code(format.Brief(f.Name)), change(f.Was, f.Now), count(f.Was), count(f.Now),
+			cell{Text: format.Calls(f), Value: f.CallsNow}, code(format.Place(f.File, f.Line)), word(f.Note))
 	}
 	s.addTable(functions)
 	if rest := len(c.Functions) - explainedRows; rest > 0 {
-		s.Notes = append(s.Notes, show.Plural(rest, "more function")+" changed")
+		s.Notes = append(s.Notes, format.Plural(rest, "more function")+" changed")
 	}
 	for i, amount := range []*store.CountChange{c.Bytes, c.Allocs} {
 		if amount != nil && amount.Moved {
-			s.Notes = append(s.Notes, fmt.Sprintf("%s per call: %s → %s", []string{"bytes", "allocations"}[i], show.Count(amount.Was), show.Count(amount.Now)))
+			s.Notes = append(s.Notes, fmt.Sprintf("%s per call: %s → %s", []string{"bytes", "allocations"}[i], format.Count(amount.Was), format.Count(amount.Now)))
 		}
 	}
 	return s

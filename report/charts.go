@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/show"
-	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/store"
 )
 
@@ -121,7 +121,7 @@ func (v *view) changeCharts(list []*store.Comparison, area string) []*chart {
 			clock.addPoint(i, 1+*t.Change)
 		}
 	}
-	return rowCharts("Change against "+show.Against(v.run), changeAxis, v.shortNames(list, area), counts, clock)
+	return rowCharts("Change against "+format.Against(v.run), changeAxis, v.shortNames(list, area), counts, clock)
 }
 
 func (v *view) addAreaCharts(s *section, a *area, compared []*store.Comparison) {

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/attrib/attrib/internal/show"
-	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/store"
 )
 
@@ -113,7 +113,7 @@ func number(v *float64) string {
 }
 
 func csvText(s string) string {
-	s = show.Text(s)
+	s = format.Text(s)
 	if start := strings.TrimSpace(s); start != "" && slices.Contains([]byte("=+-@"), start[0]) {
 		return "'" + s
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/store"
 )
 
@@ -25,10 +25,10 @@ func (v *view) groupSection(g *store.Group) *section {
 		answer = g.Winner + " is ahead."
 	}
 	if g.NoiseFloor != nil && *g.NoiseFloor > 0 {
-		answer += " Identical variants differed by " + show.Share(*g.NoiseFloor) + ", which is the noise floor."
+		answer += " Identical variants differed by " + format.Share(*g.NoiseFloor) + ", which is the noise floor."
 	}
 	s := &section{Title: "Group " + caseName{g.Name, g.Backend}.text(len(v.backends) > 1), Text: []string{answer}, Notes: slices.Clone(g.Notes)}
-	t := new(table).words("variant").numbers(show.EventName(g.Event), "trimmed mean", "vs best", "std. dev.", "ops/s", "min", "median", "IQR", "calls", "t", "df", "p").words("samples")
+	t := new(table).words("variant").numbers(format.EventName(g.Event), "trimmed mean", "vs best", "std. dev.", "ops/s", "min", "median", "IQR", "calls", "t", "df", "p").words("samples")
 	si := func(n float64) string { return strings.TrimSpace(humanize.SIWithDigits(n, 2, "")) }
 	short := func(n float64) string { return fmt.Sprintf("%.1f", n) }
 	samples := series{name: "samples"}
@@ -38,15 +38,15 @@ func (v *view) groupSection(g *store.Group) *section {
 		var count, calls cell
 		c := v.variantCase(g, variant.ID)
 		if g.Event != "" {
-			count = figure(show.Inexact(c.Exact)+show.Count(variant.Count), variant.Count)
+			count = figure(format.Inexact(c.Exact)+format.Count(variant.Count), variant.Count)
 		}
 		if variant.K > 0 {
 			calls = figure(si(float64(variant.K)), float64(variant.K))
 		}
-		t.row(code(name), count, optional(variant.Mean, show.Time), optional(variant.Change, show.Change),
-			optional(variant.StdDev, show.Time), optional(variant.OpsPerSecond, si), optional(variant.Min, show.Time),
-			optional(variant.Median, show.Time), optional(variant.IQR, show.Time), calls,
-			optional(variant.T, short), optional(variant.DF, short), optional(variant.P, show.P), word(strings.ReplaceAll(show.Histogram(c.Times()), " ", "\u00a0")))
+		t.row(code(name), count, optional(variant.Mean, format.Time), optional(variant.Change, format.Change),
+			optional(variant.StdDev, format.Time), optional(variant.OpsPerSecond, si), optional(variant.Min, format.Time),
+			optional(variant.Median, format.Time), optional(variant.IQR, format.Time), calls,
+			optional(variant.T, short), optional(variant.DF, short), optional(variant.P, format.P), word(strings.ReplaceAll(format.Histogram(c.Times()), " ", "\u00a0")))
 		for _, note := range variant.Notes {
 			s.Notes = append(s.Notes, name+": "+note)
 		}

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/store"
 )
 
@@ -81,16 +81,16 @@ func (m *markdown) section(s *section, level int) {
 	if len(s.Text)+len(s.Tables)+len(s.Notes)+len(s.Parts) == 0 && len(s.Charts) > 0 {
 		return
 	}
-	fmt.Fprintf(m, "%s %s\n\n", strings.Repeat("#", level), escape(show.Clip(s.Title, 2*m.width)))
+	fmt.Fprintf(m, "%s %s\n\n", strings.Repeat("#", level), escape(format.Clip(s.Title, 2*m.width)))
 	for _, text := range s.Text {
-		fmt.Fprintf(m, "%s\n\n", escapeLine(show.Clip(text, 6*m.width)))
+		fmt.Fprintf(m, "%s\n\n", escapeLine(format.Clip(text, 6*m.width)))
 	}
 	for _, t := range s.Tables {
 		m.table(t)
 	}
 	if notes := max(m.most, 10); len(s.Notes) > 0 {
 		for _, note := range s.Notes[:min(notes, len(s.Notes))] {
-			fmt.Fprintf(m, "- %s\n", noteText(show.Clip(note, 6*m.width)))
+			fmt.Fprintf(m, "- %s\n", noteText(format.Clip(note, 6*m.width)))
 		}
 		m.WriteString("\n")
 		m.leftOut(len(s.Notes)-notes, "more note")
@@ -104,7 +104,7 @@ func (m *markdown) section(s *section, level int) {
 
 func (m *markdown) leftOut(n int, what string) {
 	if n > 0 {
-		fmt.Fprintf(m, "… and %s, in report.html.\n\n", show.Plural(n, what))
+		fmt.Fprintf(m, "… and %s, in report.html.\n\n", format.Plural(n, what))
 	}
 }
 
@@ -129,7 +129,7 @@ func (m *markdown) table(t *table) {
 
 func (m *markdown) row(cells []cell) {
 	for _, c := range cells {
-		text := strings.TrimSpace(show.Clip(c.Text, m.width))
+		text := strings.TrimSpace(format.Clip(c.Text, m.width))
 		switch {
 		case text == "":
 		case c.Code && !strings.ContainsAny(text, "`|\\<"):

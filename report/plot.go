@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/format"
 )
 
 // A chart is as wide as a phone, so that its text need not shrink there.
@@ -67,7 +67,7 @@ func (c *chart) SVG() (template.HTML, error) {
 
 func (c *chart) plotDrift(p *plot.Plot) error {
 	var points plotter.XYs
-	unit, size := show.TimeUnit(slices.Min(c.drift))
+	unit, size := format.TimeUnit(slices.Min(c.drift))
 	for i, median := range c.drift {
 		points = append(points, plotter.XY{X: float64(i + 1), Y: median / size})
 	}
@@ -93,10 +93,10 @@ func (c *chart) plotRows(p *plot.Plot) (height vg.Length) {
 	var names plot.ConstantTicks
 	for i, name := range c.rows {
 		// The end of a name, with the size, often tells the rows apart.
-		if runes := []rune(show.Text(name)); len(runes) > 26 {
+		if runes := []rune(format.Text(name)); len(runes) > 26 {
 			name = string(runes[:13]) + "…" + string(runes[len(runes)-12:])
 		}
-		names = append(names, plot.Tick{Value: -float64(i), Label: show.Text(name)})
+		names = append(names, plot.Tick{Value: -float64(i), Label: format.Text(name)})
 	}
 	p.Add(c)
 	p.Y.Tick.Marker, p.Y.Tick.Length, p.Y.Width = names, 0, 0
@@ -184,7 +184,7 @@ func (a axis) Ticks(low, high float64) []plot.Tick {
 	var ticks []plot.Tick
 	for _, value := range values {
 		label := fmt.Sprintf("%.4g×", value)
-		switch unit, size := show.TimeUnit(value); {
+		switch unit, size := format.TimeUnit(value); {
 		case a == countAxis:
 			label = strings.TrimSpace(humanize.SIWithDigits(value, 3, ""))
 		case a == timeAxis:

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/format"
 )
 
 // A section is part of a report, before it is Markdown or HTML. All its strings
@@ -98,7 +98,7 @@ func optional(value *float64, format func(float64) string) cell {
 	return figure(format(*value), *value)
 }
 
-func (c cell) toned(trend show.Trend) cell {
-	c.Tone = map[show.Trend]string{show.Failed: "bad", show.Worse: "bad", show.Better: "good"}[trend]
+func (c cell) toned(trend format.Trend) cell {
+	c.Tone = map[format.Trend]string{format.Failed: "bad", format.Worse: "bad", format.Better: "good"}[trend]
 	return c
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/store"
 )
 
@@ -28,7 +28,7 @@ type view struct {
 func newView(run *store.Run) *view {
 	v := &view{run: run, cases: run.Now(), byName: map[caseName]*store.Case{}, comparisons: comparisonsByCase(run)}
 	v.backends = (&store.Run{Backends: run.Backends, Cases: v.cases}).BackendNames()
-	if events := show.Events(v.cases); len(events) > 0 {
+	if events := format.Events(v.cases); len(events) > 0 {
 		v.event = events[0]
 	}
 	for i := range v.cases {
@@ -41,16 +41,16 @@ func newView(run *store.Run) *view {
 
 // opening gives the answer, and whatever puts it in doubt.
 func (v *view) opening() *section {
-	s := &section{Title: show.CaseTally(v.cases)}
+	s := &section{Title: format.CaseTally(v.cases)}
 	if len(v.backends) > 1 {
 		keys := map[string]bool{}
 		for name := range v.byName {
 			keys[name.key] = true
 		}
-		s.Title = show.Plural(len(keys), "case") + " on " + strings.Join(v.backends, ", ")
+		s.Title = format.Plural(len(keys), "case") + " on " + strings.Join(v.backends, ", ")
 	}
 	if v.run.Compared() {
-		s.Title = show.Tally(v.run)
+		s.Title = format.Tally(v.run)
 	}
 	if v.run.Incomplete {
 		s.Notes = append(s.Notes, "Warning: the run is incomplete.")
@@ -104,7 +104,7 @@ func (v *view) checks(status store.CheckStatus, title string) *section {
 			noted = append(noted, c)
 		}
 	}
-	return &section{Title: title, Notes: show.CaseNotes(noted)}
+	return &section{Title: title, Notes: format.CaseNotes(noted)}
 }
 
 func (v *view) drift() *section {
@@ -113,9 +113,9 @@ func (v *view) drift() *section {
 		return nil
 	}
 	text := fmt.Sprintf("%s was timed %d times during the run, from %s to %s: a drift of %s. Ratios closer to 1 than that may be noise.",
-		caseName{d.ID, d.Backend}.text(true), len(d.Medians), show.Time(slices.Min(d.Medians)), show.Time(slices.Max(d.Medians)), show.Share(d.Spread))
+		caseName{d.ID, d.Backend}.text(true), len(d.Medians), format.Time(slices.Min(d.Medians)), format.Time(slices.Max(d.Medians)), format.Share(d.Spread))
 	if d.Retimed > 0 {
-		text += " Next to slow moments, " + show.Plural(d.Retimed, "case") + " had to be timed again."
+		text += " Next to slow moments, " + format.Plural(d.Retimed, "case") + " had to be timed again."
 	}
 	return &section{Title: "Drift", Text: []string{text}, Charts: []*chart{{Caption: "The sentinel's median, over the run", drift: d.Medians}}}
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/internal/judge/stats"
 )
 
 // compareTimes leaves P and Verdict to judge, which sees the whole run.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/internal/judge/stats"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/attrib/attrib/internal/files"
+	"github.com/attrib/attrib/internal/host/files"
 )
 
 // Errors of Read, to be told apart with errors.Is. ReadFile adds fs.ErrNotExist.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/attrib/attrib/internal/files"
+	"github.com/attrib/attrib/internal/host/files"
 )
 
 // Write writes the run document, with one case, group or comparison to a line.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/host/proc"
 )
 
 // ErrUnsupported matches, through errors.Is, the failure of a command about a

@@ -5,7 +5,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/host/proc"
 )
 
 const (

@@ -23,7 +23,7 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/host/proc"
 )
 
 // maxLine is far above the largest real answer, a batch of long numbers.

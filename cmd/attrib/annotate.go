@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/annotate"
-	"github.com/attrib/attrib/internal/profiles"
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/terminal"
+	"github.com/attrib/attrib/internal/trace/annotate"
+	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
 func init() { commands = append(commands, newAnnotateCommand) }
@@ -40,7 +40,7 @@ func (v yesNo) Set(text string) error {
 
 func newAnnotateCommand(a *app) *cobra.Command {
 	opts := annotate.Options{Auto: true}
-	style := show.AnnotationStyle{Shares: true}
+	style := terminal.AnnotationStyle{Shares: true}
 	var threshold, tree string
 	cmd := &cobra.Command{
 		Use:   "annotate FILE [SOURCE…]",

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/audit"
+	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/valgrind"
+	"github.com/attrib/attrib/internal/study/audit"
 )
 
 func init() { commands = append(commands, newAuditCommand) }

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/bisect"
-	"github.com/attrib/attrib/internal/checkout"
-	"github.com/attrib/attrib/internal/gate"
+	"github.com/attrib/attrib/internal/build/checkout"
 	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/judge/gate"
+	"github.com/attrib/attrib/internal/study/bisect"
+	"github.com/attrib/attrib/internal/terminal"
 )
 
 func init() { commands = append(commands, newBisectCommand) }
@@ -96,7 +96,7 @@ func (f *bisectFlags) run(ctx context.Context, a *app, j *job.Job, id string) er
 	if !ok {
 		limit, _ = gate.ParseLimit(defaultBisectLimit)
 	}
-	b, err := j.Bisect(ctx, target, good, bad, limit, plan, func(step bisect.Step) { a.log.Note("%s", show.BisectStep(step)) })
+	b, err := j.Bisect(ctx, target, good, bad, limit, plan, func(step bisect.Step) { a.log.Note("%s", terminal.BisectStep(step)) })
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (f *bisectFlags) run(ctx context.Context, a *app, j *job.Job, id string) er
 		if dirty, _ := j.Builder.Repo.Dirty(ctx); dirty {
 			advice += "; for a change that is not committed, use attrib case --baseline HEAD"
 		}
-		return fmt.Errorf("%s did not rise past %s: %s.\n%s", target.Key(), limit, show.BisectRange(b.Outcome), advice)
+		return fmt.Errorf("%s did not rise past %s: %s.\n%s", target.Key(), limit, terminal.BisectRange(b.Outcome), advice)
 	}
 	err = f.output.writeDocument(a, b.Run, bisectDocument(b, limit), func() {
 		a.out.Bisect(target.Key(), limit.String(), b.Outcome, b.Layout)

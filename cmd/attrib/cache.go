@@ -4,9 +4,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/cache"
-	"github.com/attrib/attrib/internal/files"
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/host/files"
 )
 
 func init() { commands = append(commands, newCacheCommand) }
@@ -31,7 +31,7 @@ ATTRIB_CACHE_LIMIT sets the limit.`,
 			}
 			used, err := cache.Size()
 			if err == nil {
-				a.out.Line("%s: %s of at most %s", show.Text(dir), humanize.IBytes(uint64(used.Bytes)), humanize.IBytes(uint64(limit)))
+				a.out.Line("%s: %s of at most %s", format.Text(dir), humanize.IBytes(uint64(used.Bytes)), humanize.IBytes(uint64(limit)))
 			}
 			return err
 		},

@@ -6,12 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/agree"
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/job"
+	"github.com/attrib/attrib/internal/judge/agree"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/profiles"
-	"github.com/attrib/attrib/internal/shard"
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/suite/shard"
+	"github.com/attrib/attrib/internal/terminal"
+	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
 func init() { commands = append(commands, newCaseCommand) }
@@ -113,7 +114,7 @@ func (f *caseFlags) run(cmd *cobra.Command, a *app, j *job.Job, id string) error
 	}
 	verdict := limits.Apply(run)
 	err = f.output.write(a, run, func() {
-		detail := show.CaseDetail{Repeats: now.Repeats, Result: result, CallCounts: now.CallCounts()}
+		detail := terminal.CaseDetail{Repeats: now.Repeats, Result: result, CallCounts: now.CallCounts()}
 		if p := j.Profile(now); p != nil {
 			detail.Summary = profiles.Summarize(p, now.Backend.Root())
 		} else if now.Sampled != nil {
@@ -124,7 +125,7 @@ func (f *caseFlags) run(cmd *cobra.Command, a *app, j *job.Job, id string) error
 			suggestStalls(cmd, a, run)
 		} else if a.out.Stalls(run); now.Sampled != nil && now.Sampled.Path != now.ProfilePath {
 			a.out.Blank()
-			a.out.Line("%s", show.Command("attrib", "view", now.Sampled.Path))
+			a.out.Line("%s", format.Command("attrib", "view", now.Sampled.Path))
 		}
 	})
 	return errors.Join(err, context.Cause(ctx), a.conclude(verdict))

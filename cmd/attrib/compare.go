@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/profilediff"
-	"github.com/attrib/attrib/internal/profiles"
+	"github.com/attrib/attrib/internal/judge/profilediff"
+	"github.com/attrib/attrib/internal/trace/profiles"
 	"github.com/attrib/attrib/store"
 )
 

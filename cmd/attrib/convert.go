@@ -12,9 +12,9 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/files"
-	"github.com/attrib/attrib/internal/profiles"
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/host/files"
+	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
 func init() { commands = append(commands, newConvertCommand) }
@@ -68,7 +68,7 @@ and estimated from the recorded calls beyond that. Self costs are always exact.`
 			if !folded {
 				profiles.Remember(output)
 				a.out.Blank()
-				a.out.Line("%s", show.Command("attrib", "view", output))
+				a.out.Line("%s", format.Command("attrib", "view", output))
 			}
 			return nil
 		},

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/shard"
+	"github.com/attrib/attrib/internal/suite/shard"
 )
 
 func init() { commands = append(commands, newCountCommand) }

@@ -13,12 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/attrib/attrib/internal/build"
-	"github.com/attrib/attrib/internal/checkout"
-	"github.com/attrib/attrib/internal/differential"
+	"github.com/attrib/attrib/internal/build/checkout"
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/job"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/study/differential"
 	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/terminal"
 )
 
 func init() { commands = append(commands, newDifferentialCommand) }
@@ -112,11 +113,11 @@ func (f *differentialFlags) run(ctx context.Context, a *app, j *job.Job, selecte
 	} else {
 		a.out.Differential(o, fmt.Sprintf("%s (%s)", f.reference, commit.Short()))
 	}
-	for _, message := range o.Errors[:min(len(o.Errors), show.MaxFailures)] {
+	for _, message := range o.Errors[:min(len(o.Errors), terminal.MaxFailures)] {
 		a.log.Note("%s", message)
 	}
-	if more := len(o.Errors) - show.MaxFailures; more > 0 {
-		a.log.Note("and %s; --json lists them", show.Plural(more, "more failure"))
+	if more := len(o.Errors) - terminal.MaxFailures; more > 0 {
+		a.log.Note("and %s; --json lists them", format.Plural(more, "more failure"))
 	}
 	switch {
 	case err != nil:
@@ -196,7 +197,7 @@ func (f *differentialFlags) workers(ctx context.Context, a *app, j *job.Job, com
 		job.CompareResults(ctx, o, was[b], now[b], a.log.Step)
 	}
 	if len(fresh) > 0 {
-		o.Notes = append(o.Notes, "not compared, since the reference lacks them: "+show.Some(fresh, 10))
+		o.Notes = append(o.Notes, "not compared, since the reference lacks them: "+format.Some(fresh, 10))
 	}
 	for _, err := range j.Failures {
 		o.Errors = append(o.Errors, err.Error())

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/files"
+	"github.com/attrib/attrib/internal/host/files"
 	"github.com/attrib/attrib/store"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/proc"
 	"github.com/attrib/attrib/perfctr"
 )
 

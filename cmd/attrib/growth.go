@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/gate"
-	"github.com/attrib/attrib/internal/growth"
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/shard"
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/judge/gate"
+	"github.com/attrib/attrib/internal/study/growth"
+	"github.com/attrib/attrib/internal/suite/shard"
 	"github.com/attrib/attrib/store"
 )
 
@@ -79,7 +79,7 @@ func (f *growthFlags) run(ctx context.Context, a *app, j *job.Job, operation str
 		return err
 	}
 	if len(sizes.Left) > 0 {
-		a.log.Note("left out, for lack of a size above 0 or of a second size: %s", show.Some(sizes.Left, 5))
+		a.log.Note("left out, for lack of a size above 0 or of a second size: %s", format.Some(sizes.Left, 5))
 	}
 	pairs, err := pair(targets)
 	if err != nil {
@@ -92,7 +92,7 @@ func (f *growthFlags) run(ctx context.Context, a *app, j *job.Job, operation str
 	answer := struct {
 		Series []*growth.Series `json:"series"`
 	}{append([]*growth.Series{}, series...)}
-	baseline := show.Against(&store.Run{Baseline: plan.Baseline, BaselineName: plan.BaselineName})
+	baseline := format.Against(&store.Run{Baseline: plan.Baseline, BaselineName: plan.BaselineName})
 	err = f.output.writeDocument(a, run, answer, func() { a.out.Growth(run, series, baseline) })
 
 	verdict := new(gate.Gate).Apply(run)

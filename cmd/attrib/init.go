@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/show"
-	"github.com/attrib/attrib/internal/starter"
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/suite/starter"
 )
 
 func init() { commands = append(commands, newInitCommand) }
@@ -35,7 +35,7 @@ Existing Go benchmarks need no suite: attrib count --go ./...`,
 				next = append(next, "--suite", args[1])
 			}
 			a.out.Blank()
-			a.out.Line("Next: %s", a.out.Bold(show.Command(next...)))
+			a.out.Line("Next: %s", a.out.Bold(format.Command(next...)))
 			return nil
 		},
 	}

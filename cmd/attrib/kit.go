@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/starter"
+	"github.com/attrib/attrib/internal/suite/starter"
 )
 
 func init() { commands = append(commands, newKitCommand) }

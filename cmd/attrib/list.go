@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/show"
 )
 
 func init() { commands = append(commands, newListCommand) }
@@ -42,7 +42,7 @@ func listCases(ctx context.Context, a *app, j *job.Job) error {
 	}
 	a.log.End()
 	for _, id := range ids {
-		a.out.Line("%s", show.Text(id))
+		a.out.Line("%s", format.Text(id))
 	}
 	return errors.Join(j.Failures...)
 }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/proc"
-	"github.com/attrib/attrib/internal/show"
+	"github.com/attrib/attrib/internal/host/proc"
+	"github.com/attrib/attrib/internal/terminal"
 )
 
 // version is set by scripts/release.
@@ -33,8 +33,8 @@ type app struct {
 	stdin  io.Reader
 	stdout io.Writer
 	stderr io.Writer
-	out    *show.Printer // results
-	log    *show.Log     // progress and warnings
+	out    *terminal.Printer // results
+	log    *terminal.Log     // progress and warnings
 
 	interrupted func() bool
 }
@@ -58,7 +58,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, out: show.New(stdout), log: show.NewLog(stderr)}
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, out: terminal.New(stdout), log: terminal.NewLog(stderr)}
 	a.interrupted = func() bool { return ctx.Err() != nil }
 	root := newRoot(a)
 	root.SetArgs(args)

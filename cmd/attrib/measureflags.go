@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/job"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/proc"
-	"github.com/attrib/attrib/internal/shard"
-	"github.com/attrib/attrib/internal/valgrind"
+	"github.com/attrib/attrib/internal/suite/shard"
 	"github.com/attrib/attrib/store"
 )
 

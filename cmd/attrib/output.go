@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/files"
-	"github.com/attrib/attrib/internal/gate"
+	"github.com/attrib/attrib/internal/host/files"
+	"github.com/attrib/attrib/internal/judge/gate"
 	"github.com/attrib/attrib/report"
 	"github.com/attrib/attrib/store"
 )

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/files"
-	"github.com/attrib/attrib/internal/profiles"
-	"github.com/attrib/attrib/internal/record"
-	"github.com/attrib/attrib/internal/show"
-	"github.com/attrib/attrib/internal/valgrind"
+	"github.com/attrib/attrib/internal/engine/record"
+	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/host/files"
+	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
 func init() { commands = append(commands, newRecordCommand) }
@@ -80,7 +80,7 @@ With --engine perf the command runs at full speed, and is sampled.`,
 			path, err := profiles.Save(out, filepath.Base(args[0]), result.Profile)
 			if err == nil {
 				a.out.Blank()
-				a.out.Line("%s", show.Command("attrib", "view", path))
+				a.out.Line("%s", format.Command("attrib", "view", path))
 			}
 			return errors.Join(result.Failure, err)
 		},

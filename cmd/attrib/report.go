@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/groups"
 	"github.com/attrib/attrib/internal/job"
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/internal/measure"
 	"github.com/attrib/attrib/internal/rotation"
-	"github.com/attrib/attrib/internal/shard"
-	"github.com/attrib/attrib/internal/show"
-	"github.com/attrib/attrib/internal/stats"
 	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/suite/shard"
 	"github.com/attrib/attrib/store"
 )
 
@@ -217,7 +217,7 @@ func suiteNotes(s *suite.Suite, run *store.Run) (notes []string) {
 	}
 	for text, list := range patterns {
 		slices.Sort(list)
-		notes = append(notes, fmt.Sprintf("%s: %s", show.Some(list, len(list)), text))
+		notes = append(notes, fmt.Sprintf("%s: %s", format.Some(list, len(list)), text))
 	}
 	slices.Sort(notes)
 	return notes

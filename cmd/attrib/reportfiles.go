@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/attrib/attrib/internal/files"
+	"github.com/attrib/attrib/internal/host/files"
 	"github.com/attrib/attrib/internal/job"
 	"github.com/attrib/attrib/internal/measure"
 	"github.com/attrib/attrib/internal/rotation"
-	"github.com/attrib/attrib/internal/show"
 	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/terminal"
 	"github.com/attrib/attrib/report"
 	"github.com/attrib/attrib/store"
 )
@@ -93,7 +93,7 @@ func (f *reportFlags) write(ctx context.Context, a *app, j *job.Job, run *store.
 	errs = append(errs, err)
 	save(f.output.dir, "report.md", func(w io.Writer, run *store.Run) error {
 		err := report.Tables(w, run)
-		show.WorkersMarkdown(w, workers)
+		terminal.WorkersMarkdown(w, workers)
 		return err
 	})
 	save(f.output.dir, "report.json", store.Write)
@@ -128,7 +128,7 @@ func unfitToPublish(run *store.Run) (reason string) {
 }
 
 // writeCatalog writes the selected rows, and returns how to run each worker on them.
-func (f *reportFlags) writeCatalog(ctx context.Context, j *job.Job, targets []measure.Target) (workers []show.Worker, err error) {
+func (f *reportFlags) writeCatalog(ctx context.Context, j *job.Job, targets []measure.Target) (workers []terminal.Worker, err error) {
 	path, err := filepath.Abs(filepath.Join(f.output.dir, catalogName))
 	if err != nil {
 		return nil, err
@@ -141,7 +141,7 @@ func (f *reportFlags) writeCatalog(ctx context.Context, j *job.Job, targets []me
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row *suite.Row) bool { return !selected[row] })
 	for _, b := range job.Backends(targets) {
 		first := targets[slices.IndexFunc(targets, func(t measure.Target) bool { return t.Backend == b })]
-		workers = append(workers, show.Worker{Name: b.Name, Args: b.Args, ByHand: j.ByHand(ctx, first, path, rows)})
+		workers = append(workers, terminal.Worker{Name: b.Name, Args: b.Args, ByHand: j.ByHand(ctx, first, path, rows)})
 	}
 	if j.Suite.HasCatalog() {
 		err = files.Write(path, suite.CatalogText(rows))

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/attrib/attrib/internal/engine/perf/sampling"
+	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/job"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/sampling"
-	"github.com/attrib/attrib/internal/valgrind"
 	"github.com/attrib/attrib/perfctr"
 	"github.com/attrib/attrib/store"
 )

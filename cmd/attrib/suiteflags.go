@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/proc"
 )
 
 // suiteFlags name a suite and select its cases.

@@ -6,9 +6,9 @@ import (
 	pprof "github.com/google/pprof/profile"
 	"github.com/spf13/cobra"
 
-	"github.com/attrib/attrib/internal/profiles"
-	"github.com/attrib/attrib/internal/show"
-	"github.com/attrib/attrib/internal/viewer"
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/trace/profiles"
+	"github.com/attrib/attrib/internal/trace/viewer"
 	"github.com/attrib/attrib/profile"
 )
 
@@ -54,7 +54,7 @@ With no FILE, it shows the profile that attrib wrote last.`,
 			defer listener.Close()
 			sources := profiles.SourcesOf(args[0], include)
 			return viewer.Serve(cmd.Context(), listener, p, sources, func() {
-				a.out.Line("%s is at %s", show.Text(args[0]), a.out.Bold(viewer.URL(listener)))
+				a.out.Line("%s is at %s", format.Text(args[0]), a.out.Bold(viewer.URL(listener)))
 				a.log.Note("Ctrl-C stops the server")
 				if !noBrowser {
 					viewer.OpenBrowser(viewer.URL(listener))

@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/cache"
-	"github.com/attrib/attrib/internal/checkout"
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/build/checkout"
+	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/worker/kit"
 )
@@ -123,7 +123,7 @@ func (t *task) dir() string { return t.moved(t.recipe.Dir) }
 
 func (t *task) compiles() bool {
 	r := t.recipe
-	return r.Build != "" || r.Go != "" || r.Cargo != "" || r.GoTest != nil
+	return r.Build != "" || r.Go != "" || r.Cargo != "" || r.Tool != nil
 }
 
 // within returns path from dir, if it is dir or lies under it.
@@ -210,8 +210,10 @@ func (b *Builder) BuildAt(ctx context.Context, name string, r suite.Recipe, comm
 		t.product.Hash = cache.Key(t.product.Hash, treeKey)
 		return false, err
 	})
-	if r.GoTest != nil && len(r.Harness) > 0 && errors.Is(err, ErrFailed) {
-		return b.ownTestsAt(ctx, name, r, commit)
+	if r.Tool != nil && len(r.Harness) > 0 && errors.Is(err, ErrFailed) {
+		if note := r.Tool.OwnHarness(commit.Short()); note != "" {
+			return b.withOwnHarness(ctx, name, r, commit, note)
+		}
 	}
 	return program, err
 }
@@ -272,7 +274,7 @@ func (t *task) checkNeeds(ctx context.Context) error {
 }
 
 func (t *task) blameHarness(err error, laid []string) error {
-	if !errors.Is(err, ErrFailed) || t.recipe.GoTest != nil {
+	if !errors.Is(err, ErrFailed) || t.recipe.Tool != nil {
 		return err
 	}
 	advice := "The harness may be newer than that commit: it comes from the working tree"

@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/cache"
-	"github.com/attrib/attrib/internal/checkout"
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/build/checkout"
+	"github.com/attrib/attrib/internal/host/proc"
 )
 
 func (t *task) worker() string { return filepath.Join(t.out, "worker") }
@@ -42,6 +42,8 @@ func (t *task) compile(ctx context.Context) error {
 		err = t.run(ctx, env, nil, "sh", "-ec", t.recipe.Build)
 	case t.recipe.Cargo != "":
 		err = t.buildCargo(ctx, env)
+	case t.recipe.Tool != nil:
+		err = t.buildByTool(ctx, env)
 	default:
 		err = t.buildGo(ctx, env)
 	}

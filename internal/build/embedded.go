@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/attrib/attrib/examples/bignum"
-	"github.com/attrib/attrib/internal/cache"
+	"github.com/attrib/attrib/internal/build/cache"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/worker/kit"
 )

@@ -16,8 +16,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/cache"
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/host/proc"
 )
 
 // inspect hashes a fresh product, and looks for what would make its counts mislead.

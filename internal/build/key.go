@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/cache"
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/host/proc"
 )
 
 // layout changes whenever attrib builds the same recipe differently.
@@ -61,7 +61,11 @@ func (t *task) key(ctx context.Context, sources []string, tree ...string) string
 	}
 	dir, _ := within(t.Root, t.recipe.Dir)
 	r := t.recipe
-	recipe, _ := json.Marshal([]any{r.Build, r.Go, r.Cargo, r.GoTest, r.Run, r.Harness, dir, variables, versions, tree})
+	identity := ""
+	if r.Tool != nil {
+		identity = r.Tool.Identity()
+	}
+	recipe, _ := json.Marshal([]any{r.Build, r.Go, r.Cargo, identity, r.Run, r.Harness, dir, variables, versions, tree})
 	return cache.Key(layout, t.kitKey, goKey(), string(recipe))
 }
 
@@ -77,6 +81,8 @@ func (t *task) compilerVersions(ctx context.Context, scripts string, variables m
 	switch {
 	case t.recipe.Cargo != "":
 		words = []string{"rustc"}
+	case t.recipe.Tool != nil:
+		words = []string{t.recipe.Tool.Compiler()}
 	case t.recipe.Build == "":
 		words = []string{"go"}
 	case !slices.ContainsFunc(words, func(w string) bool { return compilerNames.MatchString(w) && w != "cmake" }):

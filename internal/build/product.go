@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/attrib/attrib/internal/cache"
-	"github.com/attrib/attrib/internal/files"
+	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/host/files"
 )
 
 const (

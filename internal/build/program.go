@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/cache"
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/host/proc"
 )
 
 // A Program is a worker or harness that is ready to start.

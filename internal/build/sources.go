@@ -15,8 +15,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/attrib/attrib/internal/cache"
-	"github.com/attrib/attrib/internal/checkout"
+	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/build/checkout"
 	"github.com/attrib/attrib/internal/suite"
 )
 
@@ -79,8 +79,8 @@ func matching(dir string, patterns []string) []string {
 
 // sources returns the files whose change means a new build.
 func (b *Builder) sources(ctx context.Context, r suite.Recipe) ([]string, error) {
-	if r.GoTest != nil {
-		return b.goTestSources(ctx, r)
+	if r.Tool != nil {
+		return b.toolSources(ctx, r)
 	}
 	for key, patterns := range map[string][]string{"sources": r.Sources, "harness": r.Harness, "data": r.Data} {
 		for _, pattern := range patterns {

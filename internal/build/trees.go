@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/attrib/attrib/internal/checkout"
+	"github.com/attrib/attrib/internal/build/checkout"
 	"github.com/attrib/attrib/internal/suite"
 )
 

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/attrib/attrib/internal/proc"
-	"github.com/attrib/attrib/internal/sampling"
-	"github.com/attrib/attrib/internal/valgrind"
+	"github.com/attrib/attrib/internal/engine/perf/sampling"
+	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/perfctr"
 )
 

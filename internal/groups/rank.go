@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/store"
 )
 

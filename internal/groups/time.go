@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/stats"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/store"
 	"github.com/attrib/attrib/worker"

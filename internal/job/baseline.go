@@ -7,8 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/attrib/attrib/internal/build"
-	"github.com/attrib/attrib/internal/checkout"
-	"github.com/attrib/attrib/internal/gobuild"
+	"github.com/attrib/attrib/internal/build/checkout"
 	"github.com/attrib/attrib/internal/measure"
 	"github.com/attrib/attrib/internal/suite"
 )
@@ -70,7 +69,7 @@ func (j *Job) At(ctx context.Context, b *measure.Backend, commit checkout.Commit
 // place of the targets, since an interpreted worker moves to a copy of the tree.
 func (j *Job) Against(ctx context.Context, targets []measure.Target, commit checkout.Commit) ([]Pair, error) {
 	return j.pair(targets, func(b *measure.Backend) (now, was *measure.Backend, err error) {
-		if was, err = j.At(ctx, b, commit); errors.Is(err, gobuild.ErrNoBenchmarks) {
+		if was, err = j.At(ctx, b, commit); errors.Is(err, suite.ErrNoCases) {
 			return b, &measure.Backend{}, nil
 		} else if err != nil {
 			return nil, nil, err

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/attrib/attrib/internal/bisect"
 	"github.com/attrib/attrib/internal/build"
-	"github.com/attrib/attrib/internal/checkout"
-	"github.com/attrib/attrib/internal/gobuild"
+	"github.com/attrib/attrib/internal/build/checkout"
 	"github.com/attrib/attrib/internal/measure"
+	"github.com/attrib/attrib/internal/study/bisect"
+	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/store"
 )
 
@@ -71,7 +71,7 @@ func (h *history) target(ctx context.Context, commit checkout.Commit) (measure.T
 	lacks := &bisect.SkipError{Reason: "lacks the case", Err: fmt.Errorf("%s has no case %s.\nChoose a later commit", commit.Short(), h.latest.Key())}
 	b, err := h.At(ctx, h.latest.Backend, commit)
 	switch {
-	case errors.Is(err, gobuild.ErrNoBenchmarks):
+	case errors.Is(err, suite.ErrNoCases):
 		return measure.Target{}, lacks
 	case errors.Is(err, build.ErrFailed):
 		return measure.Target{}, &bisect.SkipError{Reason: "does not build", Err: err}

@@ -3,8 +3,8 @@ package job
 import (
 	"context"
 
+	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/valgrind"
 )
 
 // An Engine makes counts.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/attrib/attrib/internal/explain"
+	"github.com/attrib/attrib/internal/judge/explain"
 	"github.com/attrib/attrib/store"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/attrib/attrib/internal/calltree"
-	"github.com/attrib/attrib/internal/checkout"
-	"github.com/attrib/attrib/internal/explain"
-	"github.com/attrib/attrib/internal/files"
+	"github.com/attrib/attrib/internal/build/checkout"
+	"github.com/attrib/attrib/internal/host/files"
+	"github.com/attrib/attrib/internal/judge/explain"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/profiles"
+	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/profiles"
 	"github.com/attrib/attrib/profile"
 	"github.com/attrib/attrib/store"
 )

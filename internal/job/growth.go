@@ -7,9 +7,9 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/attrib/attrib/internal/explain"
-	"github.com/attrib/attrib/internal/growth"
+	"github.com/attrib/attrib/internal/judge/explain"
 	"github.com/attrib/attrib/internal/measure"
+	"github.com/attrib/attrib/internal/study/growth"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/store"
 )

@@ -13,12 +13,13 @@ import (
 	"time"
 
 	"github.com/attrib/attrib/internal/build"
-	"github.com/attrib/attrib/internal/checkout"
-	"github.com/attrib/attrib/internal/machine"
+	"github.com/attrib/attrib/internal/build/checkout"
+	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/harness/gobench"
+	"github.com/attrib/attrib/internal/host/machine"
 	"github.com/attrib/attrib/internal/measure"
 	"github.com/attrib/attrib/internal/suite"
-	"github.com/attrib/attrib/internal/symbols"
-	"github.com/attrib/attrib/internal/valgrind"
+	"github.com/attrib/attrib/internal/trace/symbols"
 	"github.com/attrib/attrib/store"
 )
 
@@ -77,7 +78,7 @@ func Open(ctx context.Context, o Options, log build.Log) (*Job, error) {
 			return nil, fmt.Errorf("there is no backend %q; the suite has %s", name, strings.Join(slices.Compact(names), ", "))
 		}
 	}
-	j.Selection.Partial = len(o.GoPackages) > 0
+	j.Selection.Partial = j.Suite.LongIDs
 	j.Builder, err = build.New(ctx, j.Suite, log)
 	return j, err
 }
@@ -93,7 +94,7 @@ func (j *Job) findSuite(ctx context.Context) (*suite.Suite, error) {
 	case j.Worker != "":
 		return suite.ForWorker(j.Worker, j.Catalog)
 	case len(j.GoPackages) > 0:
-		return suite.ForGoPackages(ctx, j.GoPackages, j.GoTags)
+		return gobench.Suite(ctx, j.GoPackages, j.GoTags)
 	}
 	dir, err := os.Getwd()
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/attrib/attrib/internal/explain"
+	"github.com/attrib/attrib/internal/judge/explain"
 	"github.com/attrib/attrib/internal/measure"
 	"github.com/attrib/attrib/store"
 )

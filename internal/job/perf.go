@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/attrib/attrib/internal/engine/perf/sampling"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/sampling"
 	"github.com/attrib/attrib/perfctr"
 	"github.com/attrib/attrib/store"
 )

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/attrib/attrib/internal/agree"
-	"github.com/attrib/attrib/internal/differential"
+	"github.com/attrib/attrib/internal/judge/agree"
 	"github.com/attrib/attrib/internal/measure"
+	"github.com/attrib/attrib/internal/study/differential"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/worker"
 )

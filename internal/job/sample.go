@@ -8,11 +8,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/attrib/attrib/internal/calltree"
+	"github.com/attrib/attrib/internal/engine/perf/sampling"
+	"github.com/attrib/attrib/internal/engine/perf/stalls"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/profiles"
-	"github.com/attrib/attrib/internal/sampling"
-	"github.com/attrib/attrib/internal/stalls"
+	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/profiles"
 	"github.com/attrib/attrib/perfctr"
 )
 

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/attrib/attrib/internal/explain"
+	"github.com/attrib/attrib/internal/judge/explain"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/profiles"
-	"github.com/attrib/attrib/internal/shard"
 	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/suite/shard"
+	"github.com/attrib/attrib/internal/trace/profiles"
 	"github.com/attrib/attrib/store"
 )
 

@@ -113,7 +113,7 @@ func (s *search) visit(ctx context.Context, backend suite.Backend) {
 		for _, row := range p.rows {
 			s.taken[row.ID] = backend.Name
 		}
-		if !s.Suite.HasCatalog() && !bool(s.spread) && backend.GoTest == nil {
+		if !s.Suite.HasCatalog() && !bool(s.spread) && !backend.Part {
 			s.selected = func(suite.Case) bool { return false }
 		}
 		s.Failures = append(s.Failures, err)

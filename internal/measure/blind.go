@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/host/proc"
 )
 
 //go:embed blind/blind.c

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/internal/suite"
 )
 

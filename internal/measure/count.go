@@ -6,9 +6,9 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/attrib/attrib/internal/calltree"
-	"github.com/attrib/attrib/internal/stats"
-	"github.com/attrib/attrib/internal/valgrind"
+	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/judge/stats"
+	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
 // A Request is one case to count.

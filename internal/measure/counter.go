@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/attrib/attrib/internal/build"
-	"github.com/attrib/attrib/internal/calltree"
-	"github.com/attrib/attrib/internal/gobuild"
+	"github.com/attrib/attrib/internal/build/gotool"
+	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/suite"
-	"github.com/attrib/attrib/internal/valgrind"
+	"github.com/attrib/attrib/internal/trace/calltree"
 	"github.com/attrib/attrib/worker"
 )
 
@@ -163,7 +163,7 @@ func (c *counter) underValgrind(l build.Launch, scratch string) build.Launch {
 		env = append(env, "ATTRIB_MARK=1")
 	}
 	if c.backend.Go {
-		env = append(env, gobuild.CountEnv(env)...)
+		env = append(env, gotool.CountEnv(env)...)
 	}
 	if c.backend.marked() {
 		args = append(args, "--instr-atstart=no", "--vgdb=no")

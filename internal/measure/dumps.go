@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/attrib/attrib/internal/calltree"
+	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
 // A dumpFolder is where Callgrind writes the dumps of one session, each named

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/calltree"
+	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
 var (

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/attrib/attrib/internal/calltree"
+	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/suite"
-	"github.com/attrib/attrib/internal/valgrind"
+	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
 // A Go benchmark holds its own loop, and often some set-up that its timer

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/calltree"
 	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
 // countMarked counts a case of a kit that marks its measured region.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/attrib/attrib/internal/sampling"
-	"github.com/attrib/attrib/internal/stats"
+	"github.com/attrib/attrib/internal/engine/perf/sampling"
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/perfctr"
 )

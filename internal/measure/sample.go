@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/attrib/attrib/internal/sampling"
-	"github.com/attrib/attrib/internal/symbols"
+	"github.com/attrib/attrib/internal/engine/perf/sampling"
+	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
 // DefaultSampleTime gives each share to within about two points.

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/attrib/attrib/internal/build"
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/worker"
 )

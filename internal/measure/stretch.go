@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/attrib/attrib/internal/calltree"
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
 // A worker without marks still shows where its loop is: it reads the clock

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/attrib/attrib/internal/calltree"
 	"github.com/attrib/attrib/internal/suite"
-	"github.com/attrib/attrib/internal/symbols"
+	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
 var errTooCoarse = errors.New("only single instructions tell the loop from the answer")

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/attrib/attrib/internal/calltree"
-	"github.com/attrib/attrib/internal/valgrind"
+	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
 // A tally gathers readings from several processes at once.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/attrib/attrib/internal/agree"
+	"github.com/attrib/attrib/internal/judge/agree"
 	"github.com/attrib/attrib/internal/measure"
 	"github.com/attrib/attrib/store"
 )

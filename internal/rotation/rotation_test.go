@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/attrib/attrib/internal/agree"
 	"github.com/attrib/attrib/internal/build"
+	"github.com/attrib/attrib/internal/judge/agree"
 	"github.com/attrib/attrib/internal/measure"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/store"

@@ -5,9 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/attrib/attrib/internal/host/proc"
+	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/proc"
-	"github.com/attrib/attrib/internal/stats"
 	"github.com/attrib/attrib/store"
 )
 

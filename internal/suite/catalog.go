@@ -13,8 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/attrib/attrib/internal/files"
-	"github.com/attrib/attrib/internal/proc"
+	"github.com/attrib/attrib/internal/host/files"
+	"github.com/attrib/attrib/internal/host/proc"
 )
 
 // A Row is one line of the catalog.

@@ -14,7 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/attrib/attrib/internal/files"
+	"github.com/attrib/attrib/internal/host/files"
 )
 
 // FileName is the name of a suite's description.
@@ -30,6 +30,7 @@ type Suite struct {
 
 	Dir      string `toml:"-"` // absolute
 	Embedded bool   `toml:"-"`
+	LongIDs  bool   `toml:"-"` // Its ids are too long to type, so a part of one selects it.
 }
 
 // A CatalogSource says where the catalog comes from, if there is one.
@@ -52,8 +53,8 @@ type Recipe struct {
 	PassEnv []string          `toml:"pass_env"`
 	Needs   Needs             `toml:"needs"`
 
-	Prebuilt string  `toml:"-"` // the absolute path of a worker that is already built
-	GoTest   *GoTest `toml:"-"` // unchanged Go benchmarks
+	Prebuilt string `toml:"-"` // the absolute path of a worker that is already built
+	Tool     Tool   `toml:"-"` // builds the worker, in place of the keys above
 }
 
 // Needs tells whether a backend's tools are there, and how to get them.
@@ -67,6 +68,7 @@ type Needs struct {
 type Backend struct {
 	Name  string   `toml:"name"`
 	Cases []string `toml:"cases"`
+	Part  bool     `toml:"-"` // It shares its name with others, and none of its cases.
 	Recipe
 }
 
@@ -106,7 +108,7 @@ func Load(path string) (*Suite, error) {
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(s); err != nil {
 		return nil, explainTOML(path, err)
 	}
-	if s.Dir, err = realDir(filepath.Dir(path)); err != nil {
+	if s.Dir, err = RealDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	if err := s.validate(); err != nil {
@@ -118,7 +120,7 @@ func Load(path string) (*Suite, error) {
 // ForWorker returns the suite of one worker that is already built. It runs in
 // the working folder, and catalog may be empty.
 func ForWorker(path, catalog string) (*Suite, error) {
-	dir, err := realDir(".")
+	dir, err := RealDir(".")
 	if err != nil {
 		return nil, err
 	}
@@ -129,8 +131,8 @@ func ForWorker(path, catalog string) (*Suite, error) {
 	return &Suite{Dir: dir, Catalog: CatalogSource{File: catalog}, Backends: []Backend{backend}}, nil
 }
 
-// realDir resolves links, as compilers and git do in the paths that they report.
-func realDir(dir string) (string, error) {
+// RealDir resolves links, as compilers and git do in the paths that they report.
+func RealDir(dir string) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return "", err
@@ -196,7 +198,7 @@ func (r *Recipe) settle(suiteDir string) error {
 	if !filepath.IsAbs(r.Dir) {
 		r.Dir = filepath.Join(suiteDir, r.Dir)
 	}
-	dir, err := realDir(r.Dir)
+	dir, err := RealDir(r.Dir)
 	if err != nil {
 		return fmt.Errorf("dir: %w", err)
 	}

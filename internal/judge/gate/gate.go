@@ -1,0 +1,164 @@
+// Package gate decides whether a run passes.
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gobwas/glob"
+
+	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/store"
+)
+
+// A Gate holds the limits of a run. The zero Gate has none.
+type Gate struct {
+	rules      []rule // the longest pattern first
+	override   bool
+	failSlower bool
+}
+
+type rule struct {
+	pattern string
+	match   func(string) bool
+	limit   Limit
+}
+
+// New makes a gate from limits by glob over ids. An override that is not empty
+// replaces them all.
+func New(limits map[string]string, override string, failSlower bool) (*Gate, error) {
+	g := &Gate{override: override != "", failSlower: failSlower}
+	if g.override {
+		limits = map[string]string{"*": override}
+	}
+	for pattern, text := range limits {
+		where := fmt.Sprintf("[limits] %q", pattern)
+		if g.override {
+			where = "--limit"
+		}
+		limit, err := ParseLimit(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", where, err)
+		}
+		compiled, err := glob.Compile(pattern)
+		if err != nil {
+			return nil, fmt.Errorf("%s is not a glob: %w", where, err)
+		}
+		g.rules = append(g.rules, rule{pattern, compiled.Match, limit})
+	}
+	slices.SortFunc(g.rules, func(a, b rule) int {
+		return cmp.Or(len(b.pattern)-len(a.pattern), cmp.Compare(a.pattern, b.pattern))
+	})
+	return g, nil
+}
+
+// Limit returns the limit of a case, if it has one.
+func (g *Gate) Limit(id string) (Limit, bool) {
+	for _, r := range g.rules {
+		if r.pattern == id || r.match(id) {
+			return r.limit, true
+		}
+	}
+	return Limit{}, false
+}
+
+// An Outcome is also the exit status.
+type Outcome int
+
+// The outcomes, each outranking those before it.
+const (
+	Pass    Outcome = iota
+	Finding         // a limit is passed, a case is slower, or backends disagree
+	NotDone         // the run cannot answer the question
+)
+
+// A Result is an outcome, and a sentence for each cause of it.
+type Result struct {
+	Outcome Outcome
+	Reasons []string
+}
+
+func (r *Result) add(outcome Outcome, reason string) {
+	r.Outcome, r.Reasons = max(r.Outcome, outcome), append(r.Reasons, reason)
+}
+
+func (r *Result) addCases(outcome Outcome, keys []string, what string) {
+	keys = slices.Compact(keys)
+	if len(keys) == 1 {
+		r.add(outcome, fmt.Sprintf("%s %s", keys[0], what))
+	} else if len(keys) > 1 {
+		r.add(outcome, fmt.Sprintf("%s and %s %s", keys[0], format.Plural(len(keys)-1, "other case"), what))
+	}
+}
+
+// Apply marks the run's comparisons with their limits, and judges the run,
+// which need not have any. Marks that the gate has no rule for stay, and count.
+func (g *Gate) Apply(run *store.Run) Result {
+	var over, slower, uncounted, untimed, failed, disagreeing []string
+	for i := range run.Comparisons {
+		c := &run.Comparisons[i]
+		if limit, ok := g.Limit(c.ID); ok && c.Error == "" {
+			if event := c.Event(); event == "Ir" || event == "instructions" {
+				count := c.Counts[event]
+				c.Limit, c.OverLimit = limit.String(), count.Moved && !c.LayoutOnly && limit.Passed(count.Was, count.Now-max(c.Layout, 0))
+			} else {
+				uncounted = append(uncounted, c.Key)
+			}
+		}
+		switch {
+		case !g.failSlower || c.Error != "" || c.Time == nil && (!c.Moved() || c.LayoutOnly):
+		case c.Time == nil || c.Time.Verdict == store.Inconclusive || run.OtherMachine:
+			untimed = append(untimed, c.Key)
+		default:
+			c.FailSlower = c.Time.Verdict == store.Slower
+		}
+		if c.OverLimit {
+			over = append(over, c.Key)
+		}
+		if c.FailSlower {
+			slower = append(slower, c.Key)
+		}
+		if c.Error != "" {
+			failed = append(failed, c.Key)
+		}
+	}
+	for i := range run.Cases {
+		c := &run.Cases[i]
+		if c.Error != "" {
+			failed = append(failed, c.Key())
+		}
+		if c.Check != nil && c.Check.Status == store.Disagrees {
+			disagreeing = append(disagreeing, c.Key())
+		}
+	}
+	slices.Sort(failed)
+	slices.Sort(disagreeing)
+
+	var r Result
+	r.addCases(Finding, over, "rose past the limit")
+	r.addCases(Finding, slower, "became slower")
+	r.addCases(Finding, disagreeing, "gave different results on different backends")
+	r.addCases(NotDone, failed, "could not be measured")
+	r.addCases(NotDone, untimed, "got no usable verdict from the clock, which --fail-slower needs")
+	if g.override {
+		r.addCases(NotDone, uncounted, "had no count of instructions on both sides, which --limit needs")
+	} else {
+		r.addCases(Pass, uncounted, "had no count of instructions on both sides, so [limits] were not applied")
+	}
+	if run.Incomplete {
+		r.add(NotDone, "the run is incomplete")
+	}
+	if run.OtherIncomplete && (len(g.rules) > 0 || g.failSlower) {
+		r.add(NotDone, "the saved run is incomplete, so some cases may have had nothing to be held against")
+	}
+	switch {
+	case run.Shard != "" && (run.Compared() || len(run.Cases) == 0):
+		// A shard may rightly hold only new cases. The merged run is judged again.
+	case run.Compared() && len(run.Comparisons) == 0:
+		r.add(NotDone, "no case could be compared: the two sides have none in common that both measured alike")
+	case !run.Compared() && (g.override || g.failSlower):
+		r.add(NotDone, "--limit and --fail-slower need another side: give --baseline, --baseline-worker or --compare")
+	}
+	return r
+}

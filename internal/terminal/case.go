@@ -1,0 +1,126 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/attrib/attrib/internal/format"
+
+	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/trace/profiles"
+	"github.com/attrib/attrib/store"
+)
+
+// A CaseDetail is what attrib case shows beyond the run document.
+type CaseDetail struct {
+	Repeats    int
+	Result     string // as JSON; empty if the case gave none
+	Summary    profiles.Summary
+	CallCounts map[string]int64
+	// SampledCalls is what the summary's totals are over, if they are from samples.
+	SampledCalls int
+}
+
+// Case prints a run of one case: its comparison if it has one that moved, and
+// else its own figures, functions and lines too.
+func (p *Printer) Case(run *store.Run, d CaseDetail) {
+	defer p.notes(run)
+	if len(run.Now()) == 0 {
+		return
+	}
+	c := run.Now()[0]
+	if len(run.Comparisons) > 0 {
+		comparison := &run.Comparisons[0]
+		p.Comparison(run, comparison, topFunctions)
+		if comparison.Moved() && comparison.Profile != "" {
+			return
+		}
+		p.Blank()
+	}
+	title := format.Text(fmt.Sprintf("%s (%s):", c.Key(), c.Backend))
+	p.Line("%s %s", p.Bold(title), headline(&c))
+	p.Table("lrl", nil, caseFigures(&c, d))
+	for _, note := range c.Notes {
+		p.Line("  %s", format.Lines(note))
+	}
+	p.Profile(d.Summary, int64(cmp.Or(d.SampledCalls, c.Calls)), d.CallCounts)
+	p.failures([]store.Case{c})
+	if c.Profile != "" {
+		p.Blank()
+		p.Line("%s", format.Command("attrib", "view", c.Profile))
+		p.Line("%s", p.Dim("or: "+format.Command("go", "tool", "pprof", "-http=localhost:0", c.Profile)))
+	}
+}
+
+func (p *Printer) notes(run *store.Run) {
+	if len(run.Notes) > 0 {
+		p.Blank()
+	}
+	for _, note := range run.Notes {
+		p.Line("%s", format.Lines(note))
+	}
+}
+
+func headline(c *store.Case) string {
+	return fmt.Sprintf("%s%s %s per call", format.Inexact(c.Exact), format.Count(c.Counts[c.Event()]), format.Text(format.EventName(c.Event())))
+}
+
+var cacheEvents = map[string]string{
+	"Dr": "data reads", "Dw": "data writes", "Bc": "conditional branches", "Bcm": "of those, mispredicted",
+	"Bi": "indirect branches", "Bim": "of those, mispredicted",
+	"I1mr": "instruction misses, first level", "D1mr": "read misses, first level", "D1mw": "write misses, first level",
+	"ILmr": "instruction misses, last level", "DLmr": "read misses, last level", "DLmw": "write misses, last level",
+}
+
+func caseFigures(c *store.Case, d CaseDetail) (rows [][]string) {
+	events := c.Events()
+	if _, simulated := c.Counts["DLmw"]; simulated {
+		events = append([]string{"Ir"}, slices.Sorted(maps.Keys(cacheEvents))...)
+	}
+	for i, event := range events {
+		remark := cacheEvents[event]
+		spread, varied := c.Spreads[event]
+		switch {
+		case varied:
+			remark = fmt.Sprintf("not exact: the median of %d processes, whose range is %s", d.Repeats, format.Count(spread))
+		case i > 0:
+		case c.Exact == nil:
+			remark = "not repeated"
+		case *c.Exact:
+			remark = "exact: a repeat in a fresh process gave the same"
+		}
+		if i == 0 {
+			remark += fmt.Sprintf(" (%s)", format.Plural(c.Calls, "call"))
+		}
+		rows = append(rows, []string{format.Text(format.EventName(event)), format.Count(c.Counts[event]), remark})
+	}
+	if cycles, ok := valgrind.EstimatedCycles(c.Counts); ok {
+		rows = append(rows, []string{"estimated cycles", "≈" + format.Count(cycles), "L1 hits + 5 × last-level hits + 35 × memory"})
+	}
+	if instructions, cycles := c.Counts["instructions"], c.Counts["cycles"]; instructions > 0 && cycles > 0 {
+		rows = append(rows, []string{"instructions per cycle", fmt.Sprintf("%.2f", instructions/cycles), ""})
+	}
+	if c.First != nil {
+		rows = append(rows, []string{"first call", format.Count(*c.First), ""})
+	}
+	if samples := c.Times(); len(samples) > 0 {
+		rows = append(rows, []string{"clock", format.Median(samples), fmt.Sprintf("median ± half the interquartile range of %s", format.Plural(len(samples), "sample"))})
+	}
+	if c.PageHeap >= 1 {
+		rows = append(rows, []string{"page heap", "~" + format.Count(math.Round(c.PageHeap)), "instructions that fetch memory; they vary, so they are not in the count"})
+	}
+	if c.Bytes != nil {
+		remark := ""
+		if c.Allocs != nil {
+			remark = "in " + format.Count(*c.Allocs) + " allocations"
+		}
+		rows = append(rows, []string{"bytes allocated", format.Count(*c.Bytes), remark})
+	}
+	if d.Result == "" {
+		return append(rows, []string{"result", format.Missing, "the case gives none to check"})
+	}
+	return append(rows, []string{"result", "", format.Clip(d.Result, 60)})
+}

@@ -1,0 +1,212 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/attrib/attrib/internal/format"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/attrib/attrib/store"
+)
+
+// Comparisons prints a compared run: one case in depth, or many as a table
+// followed by the details of the largest few.
+func (p *Printer) Comparisons(run *store.Run) {
+	if len(run.Comparisons) == 1 {
+		p.Comparison(run, &run.Comparisons[0], 10)
+		p.unmatched(run)
+		return
+	}
+	p.Line("%s", p.Bold(format.Text(format.Tally(run))))
+	ranked := format.Ranked(run)
+	listed := ranked
+	if len(ranked) > 25 {
+		listed = slices.DeleteFunc(slices.Clone(ranked), func(c *store.Comparison) bool { return c.Finding == store.Unchanged && c.Error == "" })
+	}
+	if len(listed) > 0 {
+		p.Blank()
+		p.comparisonTable(run, listed)
+	}
+	var failures []failure
+	for _, c := range ranked {
+		failures = append(failures, failure{c.Key, c.Error})
+	}
+	p.failed(failures)
+	shown := 0
+	for _, c := range ranked {
+		if c.Error == "" && shown < 3 && c.Moved() && len(c.Functions)+len(c.Lines)+len(format.Remarks(c)) > 0 {
+			p.Blank()
+			p.Comparison(run, c, 5)
+			shown++
+		}
+	}
+	p.unmatched(run)
+}
+
+func (p *Printer) unmatched(run *store.Run) {
+	if len(run.OnlyNow)+len(run.OnlySaved) > 0 {
+		p.Blank()
+	}
+	if len(run.OnlyNow) > 0 {
+		p.Line("only now: %s", format.Text(format.Some(run.OnlyNow, 10)))
+	}
+	if len(run.OnlySaved) > 0 {
+		p.Line("only before: %s", format.Text(format.Some(run.OnlySaved, 10)))
+	}
+}
+
+func (p *Printer) trend(trend format.Trend, s string) string {
+	switch trend {
+	case format.Failed, format.Worse:
+		return p.Bad(s)
+	case format.Better:
+		return p.Good(s)
+	}
+	return s
+}
+
+func (p *Printer) comparisonTable(run *store.Run, listed []*store.Comparison) {
+	counted := slices.IndexFunc(listed, func(c *store.Comparison) bool { return len(c.Counts) > 0 })
+	header := []string{"case", "backend", "", "change", "clock", "change", "95% interval", "raw p", "p", "verdict", ""}
+	event := ""
+	if counted >= 0 {
+		event = listed[counted].Event()
+		header[2], header[9] = format.Text(format.EventName(event)), "finding"
+	}
+	several := slices.ContainsFunc(listed, func(c *store.Comparison) bool { return c.Backend != listed[0].Backend })
+	var rows [][]string
+	inexact := false
+	for _, c := range listed {
+		row := make([]string, len(header))
+		row[0], row[9], row[10] = format.Text(c.Key), p.trend(format.TrendOf(run, c), format.Text(format.Answer(c))), p.gateMark(c)
+		if several {
+			row[1] = format.Text(c.Backend)
+		}
+		if count, ok := c.Counts[c.Event()]; ok {
+			mark := format.Inexact(c.Exact)
+			row[2], row[3] = mark+format.Count(count.Was)+" → "+mark+format.Count(count.Now), format.CountChange(count)
+			if c.Event() != event {
+				row[2] += " " + format.Text(format.EventName(c.Event()))
+			}
+			inexact = inexact || mark != ""
+		}
+		if t := c.Time; t != nil {
+			row[5], row[6] = format.ClockChange(t.Change), format.Interval(t)
+			if counted < 0 {
+				row[4], row[7], row[8] = format.Times(t), format.P(t.PRaw), format.P(t.P)
+			}
+		}
+		rows = append(rows, row)
+	}
+	if counted >= 0 {
+		header[5] = "clock"
+	}
+	p.Table("llrrrrrrrll", usedColumns(header, rows), rows)
+	if inexact {
+		p.Line("  %s", p.Dim(format.InexactLegend))
+	}
+}
+
+// usedColumns blanks the headings of empty columns, which Table then leaves out.
+func usedColumns(header []string, rows [][]string) []string {
+	for i := range header {
+		if !slices.ContainsFunc(rows, func(row []string) bool { return row[i] != "" }) {
+			header[i] = ""
+		}
+	}
+	return header
+}
+
+func (p *Printer) gateMark(c *store.Comparison) string {
+	if c.OverLimit || c.FailSlower {
+		return p.Bad(format.Text(format.GateMark(c)))
+	}
+	return format.GateMark(c)
+}
+
+// Comparison prints one case in depth, with so many lines and functions at most.
+func (p *Printer) Comparison(run *store.Run, c *store.Comparison, most int) {
+	name := c.Key
+	if c.Backend != "" {
+		name += " (" + c.Backend + ")"
+	}
+	answer := p.trend(format.TrendOf(run, c), format.Text(format.Answer(c)))
+	if mark := p.gateMark(c); mark != "" {
+		answer += "; " + mark
+	}
+	p.Line("%s %s", p.Bold(format.Text(name+" against "+format.Against(run)+":")), answer)
+	p.Table("lrrll", nil, figures(c))
+	for _, remark := range format.Remarks(c) {
+		p.Line("  %s", format.Lines(remark))
+	}
+
+	var rows [][]string
+	var changes []float64
+	for _, l := range c.Lines {
+		rows = append(rows, []string{format.Signed(l.Now - l.Was), format.Count(l.Now), format.Text(format.LinePlace(l)), format.Clip(format.Brief(l.Function), 40), format.Clip(strings.TrimSpace(l.Source), 60), format.Clip(format.Through(l), 50)})
+		changes = append(changes, l.Now-l.Was)
+	}
+	p.topRows("rrllll", []string{"change", "now", "line", "function", "source", ""}, rows, changes, most, "line")
+	rows, changes = nil, nil
+	for _, f := range c.Functions {
+		rows = append(rows, []string{format.Signed(f.Now - f.Was), format.Count(f.Was), format.Count(f.Now), format.Calls(f), format.Clip(format.Brief(f.Name), 70), format.Text(format.Place(f.File, f.Line)), format.Text(format.Brief(f.Note))})
+		changes = append(changes, f.Now-f.Was)
+	}
+	p.topRows("rrrllll", []string{"change", "was", "now", "calls", "function", "", ""}, rows, changes, most, "function")
+
+	if c.Profile != "" && c.Moved() {
+		p.Blank()
+		p.Line("%s", format.Command("attrib", "view", c.Profile))
+	}
+}
+
+// topRows sums the rows that it leaves out, so that the table adds up.
+func (p *Printer) topRows(align string, header []string, rows [][]string, changes []float64, most int, noun string) {
+	if len(rows) == 0 {
+		return
+	}
+	if len(rows) > most+1 {
+		rest := make([]string, len(header))
+		rest[0], rest[slices.Index(header, noun)] = format.Signed(floats.Sum(changes[most:])), p.Dim(format.Plural(len(rows)-most, "other "+noun))
+		rows = append(rows[:most], rest)
+	}
+	p.Blank()
+	p.Table(align, usedColumns(header, rows), rows)
+}
+
+func figures(c *store.Comparison) [][]string {
+	var rows [][]string
+	add := func(name, mark string, count store.CountChange, remark string) {
+		rows = append(rows, []string{format.Text(name), mark + format.Count(count.Was) + " → " + mark + format.Count(count.Now), format.CountChange(count), remark, ""})
+	}
+	for _, event := range c.Events() {
+		count, remark := c.Counts[event], ""
+		switch {
+		case count.Spread > 0:
+			remark = "inexact, spread " + format.Count(count.Spread)
+		case event != c.Event() || c.Exact == nil:
+		case *c.Exact:
+			remark = "exact"
+		default:
+			remark = "inexact"
+		}
+		add(format.EventName(event), format.Inexact(c.Exact), count, remark)
+	}
+	if c.Bytes != nil && c.Bytes.Was+c.Bytes.Now > 0 {
+		add("bytes", "", *c.Bytes, "")
+	}
+	if c.Allocs != nil && c.Allocs.Was+c.Allocs.Now > 0 {
+		add("allocations", "", *c.Allocs, "")
+	}
+	if t := c.Time; t != nil {
+		test := "p = " + format.P(t.P)
+		if t.P != t.PRaw {
+			test += fmt.Sprintf(" (raw %s)", format.P(t.PRaw))
+		}
+		rows = append(rows, []string{"clock", format.Times(t), format.ClockChange(t.Change), format.Interval(t), test})
+	}
+	return rows
+}

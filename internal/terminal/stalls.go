@@ -1,0 +1,73 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/attrib/attrib/internal/format"
+
+	"github.com/attrib/attrib/store"
+)
+
+// Stalls prints, for each side of a run that has them, where time and instructions part.
+func (p *Printer) Stalls(run *store.Run) {
+	for _, c := range run.Cases {
+		if len(c.Stalls) == 0 {
+			continue
+		}
+		var rows [][]string
+		var named []string
+		for i, s := range c.Stalls {
+			instructions, remark := format.Missing, p.Dim("not seen by Callgrind")
+			if s.Instructions != nil {
+				instructions, remark = format.Share(*s.Instructions), ""
+			}
+			if s.Stalls {
+				named, remark = append(named, format.Clip(s.Function, nameWidth)), p.Bad("stalls")
+			}
+			if i < topFunctions || s.Stalls {
+				rows = append(rows, []string{format.Share(s.Time), fmt.Sprintf("[%s, %s]", format.Share(s.Lo), format.Share(s.Hi)), instructions, format.Clip(s.Function, nameWidth), remark})
+			}
+		}
+		answer := "no function's time is well ahead of its instructions"
+		if len(named) > 0 {
+			answer = "time is well ahead of instructions in " + format.Some(named, 3)
+		}
+		title := "stalls:"
+		if c.Side == store.Was {
+			title = format.Text("stalls in " + format.Against(run) + ":")
+		}
+		p.Blank()
+		p.Line("%s %s", p.Bold(title), answer)
+		p.Table("rrrll", []string{"time", "99% interval", "instructions", "function", ""}, rows)
+		// Without another side, the case's own figures have said it.
+		if i := slices.IndexFunc(c.Notes, func(note string) bool { return strings.HasPrefix(note, "sampled: ") }); i >= 0 && run.Compared() {
+			p.Line("  %s", p.Dim(format.Text(c.Notes[i])))
+		}
+	}
+}
+
+// SuggestStalls prints a command for the first few cases whose clock moved in a
+// way that their count does not explain. flags name the suite and the other side.
+func (p *Printer) SuggestStalls(run *store.Run, flags []string, withBackend bool) {
+	const most = 3
+	open := slices.DeleteFunc(format.Ranked(run), func(c *store.Comparison) bool {
+		return c.Finding != store.Contradicted && c.Finding != store.ClockOnly
+	})
+	if len(open) == 0 {
+		return
+	}
+	p.Blank()
+	p.Line("The count does not explain the clock. To see where time is not instructions:")
+	for _, c := range open[:min(len(open), most)] {
+		command := slices.Concat([]string{"attrib", "case", c.Key, "--stalls"}, flags)
+		if withBackend {
+			command = append(command, "--backend", c.Backend)
+		}
+		p.Line("%s", format.Command(command...))
+	}
+	if len(open) > most {
+		p.Line("%s", p.Dim("and likewise for "+format.Plural(len(open)-most, "other case")))
+	}
+}
