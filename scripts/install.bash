@@ -41,6 +41,31 @@ forge() {
   echo "${*:2}" >"$dir/.packages"
 }
 
+# need_new_perf unpacks a second perf into $tools/perf, since what perf prints changed in 6.4. It
+# is Debian 12's backport, fetched with lists of its own so that the system's sources stay as they are.
+need_new_perf() {
+  local dir=$tools/perf work
+  "$dir/bin/perf" version >/dev/null 2>&1 && return
+  if ! grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then
+    say "the second perf is for Debian 12; put any other as $dir/bin/perf"
+    return 1
+  fi
+  # The system's own perf brings the other libraries.
+  lacking+=(libtraceevent1 libdebuginfod1)
+  install_lacking || return
+  say "unpacking linux-perf from bookworm-backports into $dir"
+  work=$dir/apt
+  rm -rf "$dir"
+  mkdir -p "$work/lists/partial"
+  echo 'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian bookworm-backports main' >"$work/sources.list"
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
+  (cd "$work" && "${apt[@]}" update && "${apt[@]}" download linux-perf/bookworm-backports && dpkg -x linux-perf_*.deb "$dir") >&2 || return
+  rm -rf "$work"
+  ln -s usr/bin "$dir/bin"
+  "$dir/bin/perf" version >/dev/null
+}
+
 need_go() {
   command -v go >/dev/null && return
   if [ -x /usr/local/go/bin/go ]; then
