@@ -1,0 +1,4 @@
+static int inner(void) { return 0; }
+int main(void) {
+    return inner();
+}
