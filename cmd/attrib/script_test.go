@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 //	[valgrind], [cc], [lua5.4]…   whether that program is there; in CI it must be
 //	[pmu], [shared], [root]       hardware counters; the sample files; uid 0
 //	[perfevents]                  perf is there, and the kernel allows its events
-//	[newvalgrind]                 the same for $TOOLS/valgrind/bin/valgrind
+//	[newvalgrind], [newperf]      the same for $TOOLS/valgrind/bin/valgrind and $TOOLS/perf/bin/perf
 //	$REPO, $SHARED, $TOOLS        the checkout; the sample files; testenv.ToolsDir
 //	status N COMMAND…             run a command that must exit with N
 //	json FILE PATH OP VALUE       check one value of a JSON file (or of stdout)
@@ -63,6 +63,8 @@ func condition(name string) (bool, error) {
 		return err == nil, nil
 	case "newvalgrind":
 		name = filepath.Join(testenv.ToolsDir(), "valgrind", "bin", "valgrind")
+	case "newperf":
+		name = filepath.Join(testenv.ToolsDir(), "perf", "bin", "perf")
 	case "perfevents":
 		return testenv.InCI() || exec.Command("perf", "stat", "-e", "task-clock:u", "true").Run() == nil, nil
 	case "pmu":

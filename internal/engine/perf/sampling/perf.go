@@ -22,6 +22,9 @@ import (
 // Install is how to get perf.
 const Install = "sudo apt-get install linux-perf (on Ubuntu: linux-tools-$(uname -r))"
 
+// Oldest is the first perf that can be told to stop through a descriptor.
+const Oldest = "5.12"
+
 // Permit is how to let an ordinary user count and sample their own processes.
 const Permit = "sudo sysctl kernel.perf_event_paranoid=2; in a container, also --cap-add PERFMON"
 
@@ -194,7 +197,7 @@ func (r *recorder) failure(cause error) error {
 	if err := context.Cause(r.ctx); err != nil {
 		return err
 	}
-	return fmt.Errorf("perf record failed: %w\n%s\nIt must be 5.12 or newer; `attrib doctor` shows what works here", cause, r.output.Lines(8))
+	return fmt.Errorf("perf record failed: %w\n%s\nIt must be %s or newer; `attrib doctor` shows what works here", cause, r.output.Lines(8), Oldest)
 }
 
 func (r *recorder) close() {
@@ -205,11 +208,30 @@ func (r *recorder) close() {
 
 // Read returns the samples in a file that was recorded with these options.
 func (t *Tool) Read(ctx context.Context, file string, o Options) (*Recording, error) {
+	// Distributions carry changes back to older versions, so perf is asked and its version is not.
+	r, err := t.script(ctx, file, o, offsetAfterObject)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == usageStatus {
+		r, err = t.script(ctx, file, o, offsetFirst)
+	}
+	if errors.Is(err, errMisread) {
+		return nil, fmt.Errorf("%w.\nThe samples of perf %s would get wrong names. Use another version (6.1 and 6.12 are tested), or --engine callgrind", err, t.Version)
+	}
+	return r, err
+}
+
+// usageStatus is how perf exits when it does not know a field.
+const usageStatus = 129
+
+func (t *Tool) script(ctx context.Context, file string, o Options, form frameForm) (*Recording, error) {
+	fields := "pid,tid,period,event,ip,dso"
+	if form == offsetAfterObject {
+		fields += ",dsoff"
+	}
 	var complaint proc.Tail
 	text, out := io.Pipe()
 	defer text.Close()
 	// perf's own inlined frames are wrong at times, so only addresses are taken.
-	cmd := t.command(out, &complaint, "script", "--input", file, "--no-inline", "--show-lost-events", "--max-stack", "1000", "--fields", "pid,tid,period,event,ip,dso")
+	cmd := t.command(out, &complaint, "script", "--input", file, "--no-inline", "--show-lost-events", "--show-mmap-events", "--max-stack", "1000", "--fields", fields)
 	go func() {
 		err := proc.Run(ctx, cmd)
 		if err != nil && ctx.Err() == nil {
@@ -217,5 +239,5 @@ func (t *Tool) Read(ctx context.Context, file string, o Options) (*Recording, er
 		}
 		out.CloseWithError(err)
 	}()
-	return parse(text, o)
+	return parse(text, o, form)
 }

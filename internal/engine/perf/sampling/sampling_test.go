@@ -1,6 +1,7 @@
 package sampling
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,7 +11,11 @@ import (
 	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
-const script = `  700/701       250000 cpu-clock:u: 
+const mapped = `  700/700   PERF_RECORD_MMAP2 700/700: [0x401000(0x1000) @ 0x1000 fe:00 99 10]: r-xp /my work (old)/w
+  700/700   PERF_RECORD_MMAP2 700/700: [0x7f00000000(0x2000) @ 0 00:00 0 0]: r-xp [vdso]
+`
+
+const script = mapped + `  700/701       250000 cpu-clock:u: 
 	            11a5 (/my work (old)/w)
 	            1088 ([vdso])
 
@@ -24,7 +29,7 @@ const script = `  700/701       250000 cpu-clock:u:
 `
 
 func TestParse(t *testing.T) {
-	got, err := parse(strings.NewReader(script), Options{Event: "cycles", FramePointers: true})
+	got, err := parse(strings.NewReader(script), Options{Event: "cycles", FramePointers: true}, offsetFirst)
 	want := &Recording{Event: "cpu-clock", Lost: 41, Processes: 2, Stacks: []Stack{
 		{Frames: []Frame{{"/my work (old)/w", 0x11a5}, {"[vdso]", 0x1087}}, Thread: 701, Samples: 2, Weight: 500001},
 		{Thread: 800, Samples: 1, Weight: 7},
@@ -38,18 +43,47 @@ func TestParse(t *testing.T) {
 			t.Errorf("no %q in %q", text, warnings)
 		}
 	}
-	if got, err := parse(strings.NewReader("1/1 900 cpu_atom/cycles/u: \n"), Options{Event: "cycles"}); err != nil || got.Event != "cycles" || got.Weight() != 900 {
+	if got, err := parse(strings.NewReader("1/1 900 cpu_atom/cycles/u: \n"), Options{Event: "cycles"}, offsetFirst); err != nil || got.Event != "cycles" || got.Weight() != 900 {
 		t.Errorf("a hybrid processor's cycles: %+v, %v", got, err)
 	}
-	if _, err := parse(strings.NewReader("worker 1 2.5: 900 cycles:\n"), Options{}); err == nil {
+	if _, err := parse(strings.NewReader("worker 1 2.5: 900 cycles:\n"), Options{}, offsetFirst); err == nil {
 		t.Error("a sample of another form was passed over")
 	}
 }
 
+const newScript = mapped + `  700/701       250000 cpu-clock:u: 
+	      7f00001088 (/tmp/perf-vdso.so-ciVD7T+0x1088)
+	          4011a5 (/my work (old)/w+0x11a5)
+	      7e00000010 (/tmp/perf-700.map)
+	              2a ([unknown])
+`
+
+func TestOffsetsFollowTheirObjects(t *testing.T) {
+	got, err := parse(strings.NewReader(newScript), Options{}, offsetAfterObject)
+	want := []Frame{{"[vdso]", 0x1088}, {"/my work (old)/w", 0x11a5}, {"/tmp/perf-700.map", 0x7e00000010}, {Unknown, 0x2a}}
+	if err != nil || !slices.Equal(got.Stacks[0].Frames, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestFrameOutsideItsMappingIsRefused(t *testing.T) {
+	for name, text := range map[string]string{
+		"an address":      strings.ReplaceAll(script, "  11a5", "4011a5"),
+		"before its part": strings.ReplaceAll(script, "11a5", " fff"),
+		"after its part":  strings.ReplaceAll(script, "11a5", "2000"),
+		"no mappings":     strings.TrimPrefix(script, mapped),
+	} {
+		if got, err := parse(strings.NewReader(text), Options{}, offsetFirst); !errors.Is(err, errMisread) {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
-	f.Add(script)
-	f.Fuzz(func(t *testing.T, text string) {
-		r, err := parse(strings.NewReader(text), Options{Event: "cycles"})
+	f.Add(script, uint8(offsetFirst))
+	f.Add(newScript, uint8(offsetAfterObject))
+	f.Fuzz(func(t *testing.T, text string, form uint8) {
+		r, err := parse(strings.NewReader(text), Options{Event: "cycles"}, frameForm(form%2))
 		if err != nil {
 			return
 		}

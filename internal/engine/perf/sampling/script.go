@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -52,11 +53,19 @@ var (
 	lostLine   = regexp.MustCompile(`PERF_RECORD_LOST lost (\d{1,15})`)
 )
 
+// A frameForm is where perf script prints a frame's offset in its file.
+type frameForm int
+
+const (
+	offsetFirst       frameForm = iota // "offset (object)", up to perf 6.3
+	offsetAfterObject                  // "address (object+0xoffset)", with the field dsoff of 6.4
+)
+
 // parse reads what perf script prints: for each sample a line "pid/tid period
-// event:", then a line "offset (object)" for each frame, after a tab.
-func parse(text io.Reader, o Options) (*Recording, error) {
+// event:", then a line for each frame, after a tab. Mappings and losses have lines of their own.
+func parse(text io.Reader, o Options, form frameForm) (*Recording, error) {
 	r := &Recording{Event: o.Event}
-	index, processes := map[string]int{}, map[string]bool{}
+	index, processes, mapped := map[string]int{}, map[string]bool{}, mappings{}
 	var sample *Stack
 	var key []byte
 	finish := func() {
@@ -75,11 +84,7 @@ func parse(text io.Reader, o Options) (*Recording, error) {
 	lines := bufio.NewScanner(text)
 	for lines.Scan() {
 		line := lines.Text()
-		if frame, ok := parseFrame(line); ok && sample != nil {
-			// perf's unwinder has stepped back into the call; a frame pointer gives the instruction after it.
-			if o.FramePointers && len(sample.Frames) > 0 {
-				frame.Offset--
-			}
+		if frame, ok := parseFrame(line, form); ok && sample != nil {
 			sample.Frames, key = append(sample.Frames, frame), append(key, line...)
 			continue
 		}
@@ -92,21 +97,45 @@ func parse(text io.Reader, o Options) (*Recording, error) {
 			if strings.Contains(m[4], "-clock") {
 				r.Event = "cpu-clock"
 			}
+		} else if object, m, ok := parseMapping(line); ok {
+			mapped.add(object, m)
 		} else if m := lostLine.FindStringSubmatch(line); m != nil {
 			lost, _ := strconv.ParseInt(m[1], 10, 64)
 			r.Lost += lost
 		} else if strings.TrimSpace(line) != "" && !strings.Contains(line, "PERF_RECORD_") {
-			return nil, fmt.Errorf("perf script printed a line of an unknown form: %.200q", line)
+			return nil, fmt.Errorf("%w: it printed a line of an unknown form: %.200q", errMisread, line)
 		}
+	}
+	if err := lines.Err(); err != nil {
+		return nil, err
 	}
 	finish()
 	r.Processes = len(processes)
-	return r, lines.Err()
+	for _, stack := range r.Stacks {
+		for i, frame := range stack.Frames {
+			if err := mapped.check(frame); err != nil {
+				return nil, err
+			}
+			// perf's unwinder has stepped back into the call; a frame pointer gives the instruction after it.
+			if o.FramePointers && i > 0 {
+				stack.Frames[i].Offset--
+			}
+		}
+	}
+	return r, nil
 }
 
-func parseFrame(line string) (Frame, bool) {
+func parseFrame(line string, form frameForm) (Frame, bool) {
 	number, object, _ := strings.Cut(strings.TrimSpace(line), " (")
-	offset, err := strconv.ParseUint(number, 16, 64)
 	object, closed := strings.CutSuffix(object, ")")
+	// Code that is in no file has only its address.
+	if i := strings.LastIndex(object, "+0x"); i >= 0 && form == offsetAfterObject {
+		object, number = object[:i], object[i+len("+0x"):]
+	}
+	// With an offset, perf names its own temporary copy of the kernel's shared object.
+	if strings.HasPrefix(path.Base(object), "perf-vdso") {
+		object = "[vdso]"
+	}
+	offset, err := strconv.ParseUint(number, 16, 64)
 	return Frame{object, offset}, strings.HasPrefix(line, "\t") && err == nil && closed
 }
