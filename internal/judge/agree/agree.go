@@ -129,6 +129,8 @@ func (c *comparer) numbers(a, b number) string {
 		return ""
 	case a.mid == nil || b.mid == nil:
 		return unless(a.special == b.special, "the values differ")
+	case a.zeroSign*b.zeroSign < 0:
+		return "the zeros differ in sign"
 	case a.rad.Sign() == 0 && b.rad.Sign() == 0:
 		return unless(a.mid.Cmp(b.mid) == 0, "the values differ")
 	case !c.overlap:

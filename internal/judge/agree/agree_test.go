@@ -75,6 +75,7 @@ func TestMalformedResults(t *testing.T) {
 
 func FuzzResultAgreesWithItself(f *testing.F) {
 	f.Add(`{"list":[{"real":"1/2","imag":"nan"},{"text":"1e5"},{"integer":7},` + ballOf("1", "inf") + `]}`)
+	f.Add(taggedBall("finite", taggedFloat("-", 5, 2, 3), scaledFloat(1, -9)))
 	f.Fuzz(func(t *testing.T, data string) {
 		if r, err := Parse([]byte(data)); err == nil && (Compare(r, r).Difference != nil || Identical(r, r) != nil) {
 			t.Errorf("%s differs from itself", data)

@@ -1,7 +1,6 @@
 package agree
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/big"
 	"regexp"
@@ -11,8 +10,9 @@ import (
 // A number is an exact value, a ball, or something that is not finite.
 type number struct {
 	mid, rad  *big.Rat // nil if special is set
-	special   string   // "inf", "-inf", "nan" or "unbounded"
+	special   string   // "inf", "-inf", "nan", "unbounded", "indeterminate", or a float too large to write out
 	unbounded bool     // a ball that holds everything
+	zeroSign  int      // 1 or -1 for a zero whose encoding gives it a sign
 	spelling  string
 }
 
@@ -62,90 +62,44 @@ func exact(s string) (number, error) {
 	return n, fmt.Errorf("the result holds %.60q, which is not a number", s)
 }
 
-func ball(mid, rad string) (number, error) {
-	n, err := exact(mid)
-	if err != nil {
-		return n, err
-	}
-	radius, err := exact(rad)
-	if err != nil {
-		return n, err
-	}
-	n.spelling = mid + " ± " + rad
+// ball joins a midpoint and a radius.
+func ball(mid, rad number) (number, error) {
+	spelling := mid.spelling + " ± " + rad.spelling
 	switch {
-	case radius.special == "inf":
-		return number{special: "unbounded", unbounded: true, spelling: n.spelling}, nil
-	case radius.mid == nil || radius.mid.Sign() < 0:
-		return n, fmt.Errorf("the result is a ball with the radius %.60s", rad)
+	case rad.special == "inf" && mid.special == "nan":
+		return wholeLine("indeterminate", spelling), nil
+	case rad.special == "inf":
+		return wholeLine("unbounded", spelling), nil
+	case rad.mid == nil || rad.mid.Sign() < 0:
+		return number{}, fmt.Errorf("the result is a ball with the radius %.60s", rad.spelling)
 	}
-	n.rad = radius.mid
-	return n, nil
+	return number{mid: mid.mid, rad: rad.mid, special: mid.special, spelling: spelling}, nil
 }
 
-// fields returns an object's values if it has just these keys, and each holds
-// a string or a number.
-func fields(value any, keys ...string) (values []string, ok bool) {
-	object, _ := value.(map[string]any)
-	if len(object) != len(keys) {
-		return nil, false
-	}
-	for _, key := range keys {
-		switch field := object[key].(type) {
-		case string:
-			values = append(values, field)
-		case json.Number:
-			values = append(values, field.String())
-		default:
-			return nil, false
-		}
-	}
-	return values, true
+// wholeLine is a ball that rules out no value.
+func wholeLine(kind, spelling string) number {
+	return number{special: kind, unbounded: true, spelling: spelling}
 }
 
-// read replaces the protocol's forms in decoded JSON by numbers, texts and lists.
-func read(raw any) (value any, err error) {
-	switch v := raw.(type) {
-	case json.Number:
-		return exact(v.String())
-	case []any:
-		for i := range v {
-			if v[i], err = read(v[i]); err != nil {
-				return nil, err
-			}
-		}
-	case map[string]any:
-		return readObject(v)
-	}
-	return raw, nil
-}
+// maxShift bounds the power of two that is computed, since an exponent may have 62 bits.
+const maxShift = 1 << 22
 
-func readObject(object map[string]any) (value any, err error) {
-	if f, ok := fields(object, "integer"); ok {
-		return exact(f[0])
+// dyadic returns significand × 2^exponent, for a significand that is not zero. It is
+// spelt in lowest terms, so that two encodings' spellings can be set side by side.
+func dyadic(significand, exponent *big.Int) number {
+	zeros := significand.TrailingZeroBits()
+	odd := new(big.Int).Rsh(significand, zeros)
+	power := new(big.Int).Add(exponent, big.NewInt(int64(zeros)))
+	n := number{spelling: fmt.Sprintf("%d × 2^%d", odd, power)}
+	if power.CmpAbs(big.NewInt(maxShift)) > 0 {
+		n.special = n.spelling
+		return n
 	}
-	if f, ok := fields(object, "numerator", "denominator"); ok {
-		return exact(f[0] + "/" + f[1])
+	n.mid, n.rad = new(big.Rat), new(big.Rat)
+	if shift := power.Int64(); shift >= 0 {
+		n.mid.SetInt(odd.Lsh(odd, uint(shift)))
+	} else {
+		n.mid.SetFrac(odd, new(big.Int).Lsh(big.NewInt(1), uint(-shift)))
 	}
-	if f, ok := fields(object, "text"); ok {
-		return text(f[0]), nil
-	}
-	if f, ok := fields(object["ball"], "mid", "rad"); ok && len(object) == 1 {
-		return ball(f[0], f[1])
-	}
-	if list, ok := object["list"].([]any); ok && len(object) == 1 {
-		return read(list)
-	}
-	if f, ok := fields(object, "real", "imag"); ok {
-		re, errRe := exact(f[0])
-		im, errIm := exact(f[1])
-		if errRe == nil && errIm == nil {
-			return map[string]any{"real": re, "imag": im}, nil
-		}
-	}
-	for key, field := range object {
-		if object[key], err = read(field); err != nil {
-			return nil, err
-		}
-	}
-	return object, nil
+	return n
 }
