@@ -66,11 +66,11 @@ func ParseCatalog(name, text string) ([]*Row, error) {
 	}
 	var rows []*Row
 	seen := map[string]int{}
-	number := 0
+	number, header := 0, headerLine(text)
 	for line := range strings.Lines(text) {
 		number++
 		fields := splitRow(line)
-		if !slices.ContainsFunc(fields, func(f string) bool { return f != "" }) || strings.HasPrefix(fields[0], "#") {
+		if number < header || !slices.ContainsFunc(fields, func(f string) bool { return f != "" }) || strings.HasPrefix(fields[0], "#") {
 			continue
 		}
 		if len(rows) == 0 && isHeader(fields) {
@@ -83,6 +83,9 @@ func ParseCatalog(name, text string) ([]*Row, error) {
 		}
 		row, err := newRow(fields)
 		if err != nil {
+			if len(rows) == 0 && header == 0 {
+				err = fmt.Errorf("%w\nIf the line is a title, start it with #, or put a header below it", err)
+			}
 			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
 		}
 		if first, repeated := seen[row.ID]; repeated {
@@ -95,6 +98,29 @@ func ParseCatalog(name, text string) ([]*Row, error) {
 		return nil, fmt.Errorf("%s: the catalog holds no case", name)
 	}
 	return rows, nil
+}
+
+// headerLine returns the number of the header's line, or 0 if a row comes first.
+// Whatever stands above a header is a title.
+func headerLine(text string) int {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		fields := splitRow(line)
+		switch {
+		case strings.HasPrefix(fields[0], "#"):
+		case isHeader(fields):
+			return number
+		case isRow(fields):
+			return 0
+		}
+	}
+	return 0
+}
+
+// isRow reports whether a line was meant as a row, even a faulty one.
+func isRow(fields []string) bool {
+	return len(fields) >= len(columns) && !slices.Contains(fields[1:4], "")
 }
 
 // splitRow undoes what spreadsheets add: quotes, and empty cells up to the widest row.

@@ -21,6 +21,7 @@ func TestCatalogAsPeopleSaveIt(t *testing.T) {
 		"UTF-16":          utf16,
 		"blank, comments": "\n# cases\n\t\t\n" + cleanCatalog + "  \n  # end\n",
 		"header":          "ID\tFamily\tOp\tBits\tParam\tOperands\n" + cleanCatalog,
+		"title":           "Cases, March\nfrom the team\t\t\t\t\t\n\nid\tfamily\top\tbits\tparam\n" + cleanCatalog,
 		"no last newline": strings.TrimSuffix(cleanCatalog, "\n"),
 		"spreadsheet":     "a.add.64\ta\tadd\t64\t\t\"1,2\"\t3\na.neg.8\ta\tneg\t8\t-\t4\t\n",
 		"spaces":          strings.ReplaceAll(cleanCatalog, "\t", " \t "),
@@ -46,6 +47,7 @@ func TestCatalogErrors(t *testing.T) {
 		"a\tinteger\tadd\t64\t\t1.84467E+19\t1\n":   "rounded by a spreadsheet",
 		"op\tfamily\tid\tbits\tparam\nadd\ta\tx\t1": "c:1: the header has op in column 1",
 		"b\ta\tparam\tbits\top\n1\t2\t0\t64\tadd":   "c:1: the header has param in column 3",
+		"Cases\n" + cleanCatalog:                    "If the line is a title",
 		"# nothing\n":                               "holds no case",
 	} {
 		if _, err := ParseCatalog("c", text); err == nil || !strings.Contains(err.Error(), want) {
