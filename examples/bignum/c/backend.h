@@ -62,10 +62,13 @@ static void (*current)(void *);
 
 static void *setup(const attrib_row *row) {
     static state s;
-    s = (state){.family = row->family, .text = row->operand[0], .bits = row->bits, .param = atol(row->param)};
+    s = (state){.family = row->family, .text = row->operands ? row->operand[0] : "", .bits = row->bits, .param = atol(row->param)};
     current = (void (*)(void *))row->arg;
     for (; !is_family(&s, "text") && s.loaded < row->operands && s.loaded < MAX_OPERANDS; s.loaded++)
         read_operand(&s, s.loaded, row->operand[s.loaded]);
+    /* A row without operands, such as a factorial's, has its number in param. */
+    if (!row->operands && !is_family(&s, "text"))
+        read_operand(&s, s.loaded++, row->param);
     return &s;
 }
 

@@ -111,7 +111,7 @@ READERS: dict[str, Callable[[str], object]] = {
 
 def scalar(row: attrib.Row) -> attrib.Call | None:
     ctx.prec = row.bits
-    a, b, c = [*map(READERS[row.family], row.operands), None, None][:3]
+    a, b, c = [*map(READERS[row.family], row.operands or [row.param]), None, None][:3]
     call = scalar_calls(a, b, c, int(row.param)).get(row.op)
     return attrib.Call(call, result=result) if call else None
 

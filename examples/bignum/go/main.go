@@ -72,15 +72,19 @@ func (k kind[T]) unary(op func(z, x *T) *T) setup {
 	}
 }
 
-// binary squares a lone operand, which math/big recognises by its address.
-func (k kind[T]) binary(op func(z, x, y *T) *T) setup {
+// square passes one operand twice, which math/big recognises by its address.
+func (k kind[T]) square(op func(z, x, y *T) *T) setup {
 	return func(row attrib.Row) attrib.Case {
 		var z *T
 		x := k.operand(row, 0)
-		y := x
-		if len(row.Operands) > 1 {
-			y = k.operand(row, 1)
-		}
+		return k.makes(&z, func() { z = op(new(T), x, x) })
+	}
+}
+
+func (k kind[T]) binary(op func(z, x, y *T) *T) setup {
+	return func(row attrib.Row) attrib.Case {
+		var z *T
+		x, y := k.operand(row, 0), k.operand(row, 1)
 		return k.makes(&z, func() { z = op(new(T), x, y) })
 	}
 }

@@ -10,7 +10,7 @@ var integers = map[string]setup{
 	"add":      integer.binary((*big.Int).Add),
 	"subtract": integer.binary((*big.Int).Sub),
 	"multiply": integer.binary((*big.Int).Mul),
-	"square":   integer.binary((*big.Int).Mul),
+	"square":   integer.square((*big.Int).Mul),
 	// Euclidean division is floor division when the divisor is positive.
 	"floordiv":    integer.binary((*big.Int).Div),
 	"mod":         integer.binary((*big.Int).Mod),
@@ -31,7 +31,7 @@ var integers = map[string]setup{
 	"jacobi":    integer.sign(big.Jacobi),
 	"powmod":    powmod,
 	"is_prime":  isPrime,
-	"factorial": integer.unary(factorial),
+	"factorial": factorial,
 	"binomial":  withParam(binomial),
 
 	"integer_to_text": integer.toText(func(x *big.Int, _ int) string { return x.Text(10) }),
@@ -42,7 +42,7 @@ var rationals = map[string]setup{
 	"add":      rational.binary((*big.Rat).Add),
 	"subtract": rational.binary((*big.Rat).Sub),
 	"multiply": rational.binary((*big.Rat).Mul),
-	"square":   rational.binary((*big.Rat).Mul),
+	"square":   rational.square((*big.Rat).Mul),
 	"divide":   rational.binary((*big.Rat).Quo),
 	"invert":   rational.unary((*big.Rat).Inv),
 	"compare":  rational.sign((*big.Rat).Cmp),
@@ -55,7 +55,7 @@ var floats = map[string]setup{
 	"add":      float.binary((*big.Float).Add),
 	"subtract": float.binary((*big.Float).Sub),
 	"multiply": float.binary((*big.Float).Mul),
-	"square":   float.binary((*big.Float).Mul),
+	"square":   float.square((*big.Float).Mul),
 	"divide":   float.binary((*big.Float).Quo),
 	"sqrt":     float.unary((*big.Float).Sqrt),
 	"compare":  float.sign((*big.Float).Cmp),
@@ -84,7 +84,15 @@ func lcm(z, x, y *big.Int) *big.Int { return z.Mul(z.Quo(x, gcd(z, x, y)), y) }
 
 func power(z, x *big.Int, n uint) *big.Int { return z.Exp(x, big.NewInt(int64(n)), nil) }
 
-func factorial(z, n *big.Int) *big.Int { return z.MulRange(1, n.Int64()) }
+// factorial takes n from the operand or, in a row that has none, from param.
+func factorial(row attrib.Row) attrib.Case {
+	var z *big.Int
+	n := int64(param(row))
+	if len(row.Operands) > 0 {
+		n = integer.operand(row, 0).Int64()
+	}
+	return integer.makes(&z, func() { z = new(big.Int).MulRange(1, n) })
+}
 
 func binomial(z, n *big.Int, k uint) *big.Int { return z.Binomial(n.Int64(), int64(k)) }
 
