@@ -38,6 +38,7 @@ func TestReportedFaults(t *testing.T) { checkFolder(t, filepath.Join("..", "call
 func TestSampleFiles(t *testing.T) { checkFolder(t, testenv.Shared(t, "callgrind")) }
 
 func checkFolder(t *testing.T, dir string) {
+	testenv.Need(t, "go")
 	var files map[string]expected
 	data, err := os.ReadFile(filepath.Join(dir, "expected.json"))
 	if err == nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/attrib/attrib/internal/testenv"
 	"github.com/attrib/attrib/store"
 )
 
@@ -46,6 +47,7 @@ func TestBMF(t *testing.T) {
 }
 
 func TestBenchstatReadsBenchfmt(t *testing.T) {
+	testenv.Need(t, "go")
 	benchstat := func(run *store.Run) string {
 		cmd := exec.Command("go", "tool", "benchstat", "-col", "side", "-")
 		cmd.Stdin = strings.NewReader(text(t, Benchfmt, run))

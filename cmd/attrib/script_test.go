@@ -23,7 +23,8 @@ func TestMain(m *testing.M) {
 
 // TestScript runs testdata/script/*.txtar. Beyond testscript's own, scripts have:
 //
-//	[valgrind], [cc], [lua5.4]…   whether that program is there; in CI it must be
+//	[valgrind], [cc], [lua5.4]…   whether that program is there; in CI it must be, and under -short only git and sh are
+//	[history], $FIRST             the checkout holds the first release; that commit
 //	[pmu], [shared], [root]       hardware counters; the sample files; uid 0
 //	[perfevents]                  perf is there, and the kernel allows its events
 //	[newvalgrind], [newperf]      the same for $TOOLS/valgrind/bin/valgrind and $TOOLS/perf/bin/perf
@@ -44,7 +45,7 @@ func TestScript(t *testing.T) {
 				"HOME="+filepath.Join(env.WorkDir, ".home"), "ATTRIB_CACHE="+filepath.Join(env.WorkDir, ".home", "cache"),
 				"GOCACHE="+goDirs[0], "GOMODCACHE="+goDirs[1], "GOFLAGS=-buildvcs=false",
 				"RUSTUP_HOME="+filepath.Join(home, ".rustup"), "PYENV_ROOT="+filepath.Join(home, ".pyenv"),
-				"REPO="+testenv.Root(), "SHARED="+testenv.SharedDir(), "TOOLS="+testenv.ToolsDir(),
+				"REPO="+testenv.Root(), "SHARED="+testenv.SharedDir(), "TOOLS="+testenv.ToolsDir(), "FIRST="+testenv.FirstRelease,
 				"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 				"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
 			return os.Mkdir(filepath.Join(env.WorkDir, ".home"), 0o777)
@@ -61,6 +62,13 @@ func condition(name string) (bool, error) {
 	case "shared":
 		_, err := os.Stat(testenv.SharedDir())
 		return err == nil, nil
+	case "history":
+		return testenv.HasFirstRelease(), nil
+	}
+	if testenv.LeftOut(name) {
+		return false, nil
+	}
+	switch name {
 	case "newvalgrind":
 		name = filepath.Join(testenv.ToolsDir(), "valgrind", "bin", "valgrind")
 	case "newperf":
