@@ -26,6 +26,7 @@ func newRecordCommand(a *app) *cobra.Command {
 		opts      valgrind.Options
 		engine    engineFlags
 		frequency = record.DefaultFrequency
+		extra     []string
 		out       string
 		timeout   time.Duration
 	)
@@ -48,6 +49,8 @@ With --engine perf the command runs at full speed, and is sampled.`,
 				return fmt.Errorf("--depth must be from 1 to %d", maxRecordDepth)
 			case cmd.Flags().Changed("frequency") && !engine.perf():
 				return errors.New("--frequency is how often perf samples.\nAdd --engine perf")
+			case len(extra) > 0 && engine.perf():
+				return errors.New("--engine perf does not run Valgrind.\nLeave out --valgrind-option")
 			}
 			if err := engine.check(); err != nil {
 				return err
@@ -70,7 +73,7 @@ With --engine perf the command runs at full speed, and is sampled.`,
 			if engine.perf() {
 				result, err = record.Perf(ctx, command, frequency, opts.Depth)
 			} else {
-				result, err = record.Callgrind(ctx, command, opts)
+				result, err = recordCounts(ctx, command, opts, extra)
 			}
 			if err != nil {
 				return err
@@ -91,7 +94,21 @@ With --engine perf the command runs at full speed, and is sampled.`,
 	addPositive(cmd, &frequency, "frequency", 100_000, "samples that --engine perf takes in a second of CPU time")
 	cmd.Flags().IntVar(&opts.Depth, "depth", valgrind.DefaultDepth, "`callers` kept in each stack")
 	cmd.Flags().BoolVar(&opts.CacheSim, "cache-sim", false, "also simulate caches and branch prediction")
+	addValgrindOption(cmd, &extra)
 	cmd.Flags().StringVar(&out, "out", files.DefaultOutDir, "`folder` for the profile")
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "stop the command after this long (default: never)")
 	return cmd
+}
+
+func recordCounts(ctx context.Context, command record.Command, opts valgrind.Options, extra []string) (*record.Result, error) {
+	tool, err := valgrind.Find(ctx, extra...)
+	if err != nil {
+		return nil, err
+	}
+	return record.Callgrind(ctx, tool, command, opts)
+}
+
+// addValgrindOption registers --valgrind-option. Its values may hold commas.
+func addValgrindOption(cmd *cobra.Command, options *[]string) {
+	cmd.Flags().StringArrayVar(options, "valgrind-option", nil, "pass an `option` to Valgrind, as in --valgrind-option=--max-threads=9000 (repeatable)")
 }

@@ -25,11 +25,7 @@ import (
 var dumpBefore = []string{"fork", "_Fork", "vfork", "posix_spawn*", "clone", "execve", "execveat", "fexecve", "syscall.Exec"}
 
 // Callgrind counts a command's instructions, with exact stacks.
-func Callgrind(ctx context.Context, c Command, opts valgrind.Options) (*Result, error) {
-	tool, err := valgrind.Find(ctx)
-	if err != nil {
-		return nil, err
-	}
+func Callgrind(ctx context.Context, tool *valgrind.Tool, c Command, opts valgrind.Options) (*Result, error) {
 	dir, err := proc.Scratch()
 	if err != nil {
 		return nil, err
@@ -39,6 +35,7 @@ func Callgrind(ctx context.Context, c Command, opts valgrind.Options) (*Result, 
 		// Its contexts would be wrong, and without number.
 		opts.Depth = 0
 	}
+	opts.Threads = valgrind.ManyThreads
 	args := append(tool.Args(opts, filepath.Join(dir, "dump.%p")), "--trace-children=yes", "--vgdb=no", "--log-file="+filepath.Join(dir, "log.%p"))
 	for _, function := range dumpBefore {
 		args = append(args, "--dump-before="+function)
@@ -46,13 +43,18 @@ func Callgrind(ctx context.Context, c Command, opts valgrind.Options) (*Result, 
 	// Callgrind aborts on the signals by which Go preempts, and any child may be a Go program.
 	godebug := "GODEBUG=" + strings.TrimPrefix(os.Getenv("GODEBUG")+",asyncpreemptoff=1", ",")
 	stop := keepDumps(dir)
-	state, err := c.run(ctx, append(args, "--"), []string{godebug})
+	state, err := c.run(ctx, append(args, "--"), append(tool.Offline(), godebug))
 	stop()
 	if err != nil {
 		return nil, err
 	}
 
-	r := &Result{Failure: failure(ctx, c.Args[0], state, dir)}
+	log := readLogs(dir)
+	r := &Result{Failure: failure(ctx, c.Args[0], state, log), Warnings: tool.LogWarnings(log)}
+	// A script may go on, and succeed, after Valgrind has ended one of its children.
+	if advice := valgrind.Advice("", log); r.Failure == nil && advice != "" && valgrind.Died(log) {
+		r.Warnings = append(r.Warnings, "a child process died under Valgrind. "+strings.TrimSuffix(advice, "."))
+	}
 	tree, err := r.sumDumps(dir, opts.Depth)
 	if err != nil || len(tree.Contexts) == 0 {
 		return nil, errors.Join(r.Failure, err, errors.New("no profile was written"))
@@ -64,7 +66,11 @@ func Callgrind(ctx context.Context, c Command, opts valgrind.Options) (*Result, 
 		r.Calls[f.Name] = f.Calls
 	}
 	r.Profile = tree.Profile(calltree.Options{Symbols: &cache, Path: relative()})
+	r.Warnings = append(r.Warnings, staleSources(r.Profile)...)
 	r.Profile.Comments = r.Warnings
+	if len(tool.Extra) > 0 {
+		r.Profile.Comments = append([]string{"Valgrind options: " + strings.Join(tool.Extra, " ")}, r.Warnings...)
+	}
 	return r, nil
 }
 
@@ -92,7 +98,18 @@ func keepDumps(dir string) (stop func()) {
 	return func() { <-done }
 }
 
-func failure(ctx context.Context, program string, state *os.ProcessState, dir string) error {
+// readLogs returns what Valgrind said of all the processes.
+func readLogs(dir string) string {
+	var log strings.Builder
+	paths, _ := filepath.Glob(filepath.Join(dir, "log.*"))
+	for _, path := range paths {
+		text, _ := os.ReadFile(path)
+		log.Write(text)
+	}
+	return log.String()
+}
+
+func failure(ctx context.Context, program string, state *os.ProcessState, log string) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("%s was stopped: %w", program, context.Cause(ctx))
 	}
@@ -101,17 +118,12 @@ func failure(ctx context.Context, program string, state *os.ProcessState, dir st
 	}
 	message, signal := fmt.Sprintf("%s exited with status %d", program, state.ExitCode()), ""
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		if message = fmt.Sprintf("%s died under Valgrind (%v)", program, state); status.Signal() == syscall.SIGILL {
+		message = fmt.Sprintf("%s died under Valgrind (%v)", program, state)
+		if status.Signal() == syscall.SIGILL {
 			message, signal = program+" died of SIGILL under Valgrind", "SIGILL"
 		}
 	}
-	var log proc.Tail
-	paths, _ := filepath.Glob(filepath.Join(dir, "log.*"))
-	for _, path := range paths {
-		text, _ := os.ReadFile(path)
-		_, _ = log.Write(text)
-	}
-	if advice := valgrind.Advice(signal, log.Lines(200)); advice != "" {
+	if advice := valgrind.Advice(signal, log); advice != "" {
 		message += ".\n" + advice
 	}
 	return errors.New(message)

@@ -14,7 +14,14 @@ import (
 	"strings"
 
 	"github.com/attrib/attrib/internal/host/proc"
+	"github.com/attrib/attrib/internal/host/release"
 )
+
+// Oldest is the oldest Valgrind that attrib is tested with.
+const Oldest = "3.19"
+
+// Newer is how to get a current Valgrind on any distribution.
+const Newer = "conda install -c conda-forge valgrind, or build it from valgrind.org"
 
 // ErrMissing is the error when Valgrind is not on the PATH.
 var ErrMissing = errors.New("counting needs Valgrind, which is not on the PATH.\n" +
@@ -24,10 +31,16 @@ var ErrMissing = errors.New("counting needs Valgrind, which is not on the PATH.\
 type Tool struct {
 	Path    string
 	Version string // such as "3.19.0"
+	// Extra holds the user's own options, which come after attrib's and overrule them.
+	Extra []string
 }
 
-// Find returns the Valgrind on the PATH.
-func Find(ctx context.Context) (*Tool, error) {
+// Find returns the Valgrind on the PATH, to be run with the user's extra options.
+// It lowers an open-file limit that Valgrind cannot start under.
+func Find(ctx context.Context, extra ...string) (*Tool, error) {
+	if err := CheckOptions(extra); err != nil {
+		return nil, err
+	}
 	path, err := exec.LookPath("valgrind")
 	if err != nil {
 		return nil, ErrMissing
@@ -45,7 +58,14 @@ func Find(ctx context.Context) (*Tool, error) {
 	if err := proc.Run(ctx, cmd); err != nil {
 		return nil, fmt.Errorf("%s does not run: %w\n%s\nInstall Valgrind again, or use --engine perf", path, err, complaint.Lines(5))
 	}
-	return &Tool{Path: path, Version: strings.TrimPrefix(strings.TrimSpace(out.String()), "valgrind-")}, nil
+	if err := capOpenFiles(ctx, mostOpenFiles); err != nil {
+		return nil, err
+	}
+	t := &Tool{Path: path, Version: strings.TrimPrefix(strings.TrimSpace(out.String()), "valgrind-"), Extra: extra}
+	if err := t.tryExtra(ctx); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
 // Env returns the variables that Valgrind itself needs from the caller's environment.
@@ -56,6 +76,17 @@ func (t *Tool) Env() []string {
 	return nil
 }
 
+// Offline returns the variables to add to a command's environment so that Valgrind
+// asks no debuginfod server. Many distributions name one in every login shell.
+func (t *Tool) Offline() []string {
+	if t.hasDebuginfodOption() || os.Getenv("DEBUGINFOD_URLS") == "" {
+		return nil
+	}
+	return []string{"DEBUGINFOD_URLS="}
+}
+
+func (t *Tool) hasDebuginfodOption() bool { return !release.Before(t.Version, "3.20") }
+
 // DefaultDepth is how many callers a stack has unless the user says otherwise.
 const DefaultDepth = 64
 
@@ -63,6 +94,7 @@ const DefaultDepth = 64
 type Options struct {
 	Depth    int  // callers in each stack
 	CacheSim bool // cache and branch events too
+	Threads  int  // room for so many threads; 0 is Valgrind's default
 }
 
 // Args returns the start of a command line that runs Callgrind with true
@@ -79,25 +111,16 @@ func (t *Tool) Args(o Options, out string) []string {
 		// By default Valgrind copies the caches of the machine that it runs on.
 		args = append(args, "--cache-sim=yes", "--branch-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64")
 	}
-	return args
-}
-
-// Advice returns the way out of a failure under Valgrind, given the signal's
-// name, if any, and the last output. It is empty if the cause is not Valgrind's.
-func Advice(signal, output string) string {
-	switch {
-	case strings.Contains(output, "unhandled instruction bytes: 0x62"):
-		return "It uses AVX-512, which Valgrind cannot run.\nBuild without -march=native (-march=x86-64-v3 works), or use --engine perf."
-	case signal == "SIGILL" || strings.Contains(output, "unhandled instruction"):
-		return "Valgrind cannot run some newer instructions, such as AVX-512 and SVE.\nBuild without -march=native, or use --engine perf."
-	case strings.Contains(output, "ASan") || strings.Contains(output, "Sanitizer"):
-		return "Sanitizers do not run under Valgrind. Build without -fsanitize."
-	case strings.Contains(output, "debuginfo reader") || strings.Contains(output, "unhandled dwarf"):
-		return "This Valgrind cannot read the program's debug information.\nBuild with -gdwarf-4, or install a newer Valgrind."
-	case strings.Contains(output, "impossible' happened") || strings.Contains(output, "Callgrind: "):
-		return "Valgrind itself failed. Try a newer one, or use --engine perf."
+	if o.Threads > 0 {
+		args = append(args, "--max-threads="+strconv.Itoa(o.Threads))
 	}
-	return ""
+	if size := mainStack(stackLimit()); size > 0 {
+		args = append(args, "--main-stacksize="+strconv.FormatUint(size, 10))
+	}
+	if t.hasDebuginfodOption() {
+		args = append(args, "--enable-debuginfod=no")
+	}
+	return append(args, t.Extra...)
 }
 
 // EstimatedCycles weighs the events of a cache simulation as other tools do:
