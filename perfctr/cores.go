@@ -3,8 +3,8 @@ package perfctr
 import (
 	"io/fs"
 	"slices"
-	"strconv"
-	"strings"
+
+	"github.com/attrib/attrib/internal/host/machine"
 )
 
 // coresLike chooses among PMUs, given by name with their numbers. devices is
@@ -14,7 +14,7 @@ func coresLike(cpu int, pmus map[string]int, devices fs.FS) Cores {
 	types := 0
 	for name, number := range pmus {
 		list, _ := fs.ReadFile(devices, name+"/cpus")
-		cpus := parseCPUs(string(list))
+		cpus := machine.ParseCPUs(string(list))
 		if len(cpus) > 0 {
 			types++
 		}
@@ -26,23 +26,4 @@ func coresLike(cpu int, pmus map[string]int, devices fs.FS) Cores {
 		return Cores{}
 	}
 	return found
-}
-
-// parseCPUs reads a list such as "0-3,8". It returns nil for anything else.
-func parseCPUs(list string) (cpus []int) {
-	for part := range strings.SplitSeq(strings.TrimSpace(list), ",") {
-		from, to, isRange := strings.Cut(part, "-")
-		if !isRange {
-			to = from
-		}
-		first, errFirst := strconv.ParseUint(from, 10, 16)
-		last, errLast := strconv.ParseUint(to, 10, 16)
-		if errFirst != nil || errLast != nil {
-			return nil
-		}
-		for cpu := first; cpu <= last; cpu++ {
-			cpus = append(cpus, int(cpu))
-		}
-	}
-	return cpus
 }

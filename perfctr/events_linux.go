@@ -59,11 +59,12 @@ type group []int
 func (c Cores) openGroup(thread int, events []string) (g group, err error) {
 	leader := -1
 	for _, event := range events {
-		attr := c.attr(event)
-		if leader < 0 {
-			attr.Bits |= unix.PerfBitDisabled
-		}
-		fd, err := unix.PerfEventOpen(&attr, thread, -1, leader, unix.PERF_FLAG_FD_CLOEXEC)
+		fd, err := c.openEvent(event, func(attr unix.PerfEventAttr) (int, error) {
+			if leader < 0 {
+				attr.Bits |= unix.PerfBitDisabled
+			}
+			return unix.PerfEventOpen(&attr, thread, -1, leader, unix.PERF_FLAG_FD_CLOEXEC)
+		})
 		if err != nil {
 			g.close()
 			return nil, openError(event, leader < 0, err)
@@ -72,6 +73,18 @@ func (c Cores) openGroup(thread int, events []string) (g group, err error) {
 		leader = g[0]
 	}
 	return g, nil
+}
+
+// openEvent opens an event on the cores' own PMU or, where the kernel cannot be told
+// which, as on arm64 before Linux 6.6, on the one that it chooses. If that is of other
+// cores the counter does not run, which is an error and never a count of zero.
+func (c Cores) openEvent(event string, open func(unix.PerfEventAttr) (int, error)) (int, error) {
+	named, plain := c.attr(event), Cores{}.attr(event)
+	fd, err := open(named)
+	if named.Config != plain.Config && errors.Is(err, unix.ENOENT) {
+		return open(plain)
+	}
+	return fd, err
 }
 
 func openError(event string, leading bool, err error) error {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,6 +37,31 @@ func TestAttributes(t *testing.T) {
 		}
 		if attr := (Cores{pmu: 10}).attr(event); attr.Config != config {
 			t.Errorf("%s on a hybrid processor: config %#x; want %#x", event, attr.Config, config)
+		}
+	}
+}
+
+func TestKernelThatCannotBeToldThePMU(t *testing.T) {
+	for _, test := range []struct {
+		cores   Cores
+		refusal error // of any event that names its PMU
+		want    []uint64
+	}{
+		{Cores{pmu: 10}, nil, []uint64{0xa_0000_0001}},
+		{Cores{pmu: 10}, unix.ENOENT, []uint64{0xa_0000_0001, 1}},
+		{Cores{pmu: 10}, unix.EACCES, []uint64{0xa_0000_0001}},
+		{Cores{}, unix.ENOENT, []uint64{1}},
+	} {
+		var tried []uint64
+		_, err := test.cores.openEvent("instructions", func(attr unix.PerfEventAttr) (int, error) {
+			tried = append(tried, attr.Config)
+			if attr.Config>>32 != 0 {
+				return -1, test.refusal
+			}
+			return 3, nil
+		})
+		if !slices.Equal(tried, test.want) || (err != nil) != errors.Is(test.refusal, unix.EACCES) {
+			t.Errorf("%+v: tried %#x, and got %v", test, tried, err)
 		}
 	}
 }

@@ -50,6 +50,9 @@ func (c Cores) Check(event string) error {
 	if err := c.try([]string{event}); !errors.Is(err, ErrNotCounted) {
 		return err
 	}
+	if c.name != "" {
+		return fmt.Errorf("%s %w: its counter opens, but does not run on the cores of %s; it may on another type of core", event, ErrUnavailable, c.name)
+	}
 	return fmt.Errorf("%s %w: its counter opens, but does not run", event, ErrUnavailable)
 }
 

@@ -59,13 +59,3 @@ func TestCoresLike(t *testing.T) {
 		t.Errorf("one type of core: %+v", got)
 	}
 }
-
-func FuzzParseCPUs(f *testing.F) {
-	f.Add("0-3,8\n")
-	f.Add("5-1,-")
-	f.Fuzz(func(t *testing.T, list string) {
-		if cpus := parseCPUs(list[:min(len(list), 100)]); len(cpus) > 0 && slices.Min(cpus) < 0 {
-			t.Errorf("%q has the CPU %d", list, slices.Min(cpus))
-		}
-	})
-}

@@ -17,7 +17,7 @@ func newDoctorCommand(a *app) *cobra.Command {
 		Use:   "doctor",
 		Short: "What works on this machine, and how to get the rest",
 		Long: `Looks for Valgrind, perf, hardware counters and compilers, and for what makes times
-unsteady. For each thing that is missing it says what is lost and how to mend it.
+unsteady. For each thing that is missing or too old it says what is lost and how to mend it.
 It changes no setting, and exits 0 whatever it finds.`,
 		Example: `  attrib doctor
   attrib doctor --json`,

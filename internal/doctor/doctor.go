@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/attrib/attrib/internal/engine/perf/sampling"
-	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/host/machine"
 	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/perfctr"
 )
@@ -27,6 +25,7 @@ type Status string
 const (
 	OK      Status = "ok"
 	Missing Status = "missing"
+	Old     Status = "old"   // it is there, but too old for some of attrib
 	Noisy   Status = "noisy" // all works, but times are less steady
 	Unknown Status = "unknown"
 )
@@ -55,39 +54,16 @@ func Examine(ctx context.Context) []Check {
 	case <-time.After(300 * time.Millisecond):
 	case <-ctx.Done():
 	}
-	load := busy(before, read(root, "proc/stat"), cpus)
+	types := machine.CoresOf(root)
+	load := busy(before, read(root, "proc/stat"), cpus, types)
 
-	cores := perfctr.CoresLike(cpus[len(cpus)-1])
+	cores := perfctr.CoresLike(types.ClockCPU(cpus))
 	where := surroundings(root)
-	checks := []Check{checkValgrind(ctx), checkPerf(ctx), paranoid(root, cores.Check("task-clock"), where), pmu(cores.Name(), cores.Check, where)}
+	checks := []Check{checkValgrind(ctx), checkPerf(ctx, cores), paranoid(root, cores.Check("task-clock"), where), pmu(cores.Name(), cores.Check, where)}
 	for _, p := range programs {
 		checks = append(checks, p.check(ctx))
 	}
-	return append(checks, governor(root), load, where.check())
-}
-
-func checkValgrind(ctx context.Context) Check {
-	tool, err := valgrind.Find(ctx)
-	if err != nil {
-		return Check{"Valgrind", Missing, absence("valgrind"), "exact counts and profiles, and --stalls; --engine perf works without it", "sudo apt-get install valgrind"}
-	}
-	return Check{Name: "Valgrind", Status: OK, Found: tool.Version}
-}
-
-func checkPerf(ctx context.Context) Check {
-	tool, err := sampling.Find(ctx)
-	if err != nil {
-		return Check{"perf", Missing, absence("perf"), "sampled profiles and --stalls; count --engine perf works without it", sampling.Install}
-	}
-	return Check{Name: "perf", Status: OK, Found: tool.Version}
-}
-
-// absence says why a program could not be used.
-func absence(program string) string {
-	if path, err := exec.LookPath(program); err == nil {
-		return path + " does not run"
-	}
-	return "not on the PATH"
+	return append(checks, governor(root), load, where.check(), coreTypes(types, cpus))
 }
 
 // paranoid goes by a real attempt, since root, capabilities and seccomp all overrule the setting.
@@ -125,44 +101,18 @@ func pmu(hybrid string, check func(event string) error, where place) Check {
 	if slices.Contains(lacking, "instructions") {
 		c.Status, c.Found = Missing, "no hardware counters"
 		c.Lost = "instructions, cycles, branch and cache events under --engine perf, which has task-clock and page-faults, and samples cpu-clock"
-		if c.Fix = "see why the kernel has no driver for it: sudo dmesg | grep -i 'performance events'"; where.virtual {
+		c.Fix = "see why the kernel has no driver for it: sudo dmesg | grep -i 'performance events'"
+		if where.virtual {
 			c.Fix = "have the host pass it on (qemu -cpu host,pmu=on), or use a bare-metal machine; --engine callgrind needs none"
 		}
 		return c
 	}
-	if c.Status, c.Found = OK, "hardware counters work"; len(lacking) > 0 {
+	c.Status, c.Found = OK, "hardware counters work"
+	if len(lacking) > 0 {
 		c.Found += ", except " + strings.Join(lacking, ", ")
 	}
 	if hybrid != "" {
 		c.Found += fmt.Sprintf("; the processor is hybrid, and counts are of %s unless --cpu says otherwise", hybrid)
 	}
 	return c
-}
-
-// A program is a compiler or other tool that some suites need.
-type program struct{ name, versionArg, lost, fix string }
-
-var programs = []program{
-	{"cc", "--version", "C workers, the embedded suite's among them", "sudo apt-get install build-essential"},
-	{"c++", "--version", "C++ workers", "sudo apt-get install build-essential"},
-	{"go", "version", "Go workers and --go", "sudo apt-get install golang-go"},
-	{"cargo", "--version", "Rust workers", "sudo apt-get install cargo"},
-	{"python3", "--version", "Python workers", "sudo apt-get install python3"},
-	{"git", "--version", "--baseline, bisect and differential", "sudo apt-get install git"},
-}
-
-// versionLimit keeps a toolchain manager that starts a download from holding up the rest.
-const versionLimit = 20 * time.Second
-
-func (p program) check(ctx context.Context) Check {
-	ctx, cancel := context.WithTimeout(ctx, versionLimit)
-	defer cancel()
-	var out strings.Builder
-	cmd := exec.Command(p.name, p.versionArg)
-	cmd.Stdout = &out
-	if proc.Run(ctx, cmd) != nil {
-		return Check{p.name, Missing, absence(p.name), p.lost, p.fix}
-	}
-	version, _, _ := strings.Cut(out.String(), "\n")
-	return Check{Name: p.name, Status: OK, Found: version}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/attrib/attrib/internal/host/machine"
 )
 
 // This file looks at what unsteadies the clock. None of it moves Callgrind's counts.
@@ -37,10 +39,11 @@ func governor(root fs.FS) Check {
 // busyLimit is the share of a CPU's time that others may take before the clock suffers.
 const busyLimit = 0.2
 
-// busy compares two readings of /proc/stat. The last of the CPUs is the clock's.
-func busy(before, after string, cpus []int) Check {
+// busy compares two readings of /proc/stat.
+func busy(before, after string, cpus []int, types machine.Cores) Check {
 	c := Check{Name: "CPU load", Status: OK}
 	var mean, clock float64
+	clockCPU, fastest := types.ClockCPU(cpus), types.Fastest(cpus)
 	idlest, least := 0, 2.0
 	for _, cpu := range cpus {
 		usedBefore, allBefore := ticks(before, cpu)
@@ -49,12 +52,16 @@ func busy(before, after string, cpus []int) Check {
 			c.Status, c.Found = Unknown, "/proc/stat does not tell"
 			return c
 		}
-		clock = min(1, max(0, (used-usedBefore)/(all-allBefore)))
-		if mean += clock / float64(len(cpus)); clock < least {
-			idlest, least = cpu, clock
+		share := min(1, max(0, (used-usedBefore)/(all-allBefore)))
+		mean += share / float64(len(cpus))
+		if cpu == clockCPU {
+			clock = share
+		}
+		if share < least && slices.Contains(fastest, cpu) {
+			idlest, least = cpu, share
 		}
 	}
-	c.Found = fmt.Sprintf("%.0f%% busy in all; CPU %d, which the clock uses, %.0f%%", 100*mean, cpus[len(cpus)-1], 100*clock)
+	c.Found = fmt.Sprintf("%.0f%% busy in all; CPU %d, which the clock uses, %.0f%%", 100*mean, clockCPU, 100*clock)
 	if clock > busyLimit || mean > busyLimit {
 		c.Status, c.Lost, c.Fix = Noisy, "narrow intervals on the clock, and so verdicts on small changes", "stop other work; top shows it"
 		if clock > busyLimit && least <= busyLimit {
@@ -62,6 +69,17 @@ func busy(before, after string, cpus []int) Check {
 		}
 	}
 	return c
+}
+
+func coreTypes(types machine.Cores, cpus []int) Check {
+	cpu := types.ClockCPU(cpus)
+	switch types.Type(cpu) {
+	case "":
+		return Check{Name: "cores", Status: OK, Found: "no sign of more than one type"}
+	case machine.Performance:
+		return Check{Name: "cores", Status: OK, Found: fmt.Sprintf("hybrid; the clock uses CPU %d, a performance core", cpu)}
+	}
+	return Check{"cores", Noisy, "hybrid, and only efficiency cores are allowed", "times like those of the performance cores", "allow a performance core, in taskset or the container's cpuset"}
 }
 
 // ticks returns a CPU's time in use, which includes what a hypervisor took, and its time in all.

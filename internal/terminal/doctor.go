@@ -13,7 +13,7 @@ func (p *Printer) Doctor(checks []doctor.Check) {
 		switch c.Status {
 		case doctor.OK:
 			status = p.Good(status)
-		case doctor.Missing:
+		case doctor.Missing, doctor.Old:
 			status = p.Bad(status)
 		}
 		rows = append(rows, []string{status, c.Name, format.Clip(c.Found, 140)})
