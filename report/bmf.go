@@ -37,11 +37,8 @@ func BMF(w io.Writer, run *store.Run) error {
 			q1, median, q3 := stats.Quartiles(samples)
 			measures["latency"] = metric{median, &q1, &q3}
 		}
-		if c.Bytes != nil {
-			measures["bytes"] = metric{Value: *c.Bytes}
-		}
-		if c.Allocs != nil {
-			measures["allocations"] = metric{Value: *c.Allocs}
+		for name, amount := range c.Amounts() {
+			measures[format.EventName(name)] = metric{Value: amount}
 		}
 		if len(measures) > 0 {
 			benchmarks[nameOf(&c).text(several)] = measures

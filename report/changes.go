@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/store"
 )
 
@@ -22,9 +23,6 @@ func (v *view) changeSections() []*section {
 	byTrend := map[format.Trend][]*store.Comparison{}
 	for _, c := range format.Ranked(v.run) {
 		trend := format.TrendOf(v.run, c)
-		if trend == format.Same && (c.Moved() || c.Time != nil && c.Time.Verdict == store.SmallChange) {
-			trend = format.Undecided
-		}
 		byTrend[trend] = append(byTrend[trend], c)
 	}
 	unmatched := &section{Title: "On one side only"}
@@ -38,7 +36,7 @@ func (v *view) changeSections() []*section {
 		v.trendSection("Worse", byTrend[format.Worse], explainedCases),
 		v.failures(),
 		v.trendSection("Better", byTrend[format.Better], 3),
-		v.trendSection("Slight changes, and cases without a verdict", byTrend[format.Undecided], 3),
+		v.trendSection("Slight changes, and cases without a verdict", slices.Concat(byTrend[format.Slight], byTrend[format.Undecided]), 3),
 		unmatched,
 	}
 }
@@ -122,9 +120,10 @@ func (v *view) explanation(c *store.Comparison) *section {
 	if rest := len(c.Functions) - explainedRows; rest > 0 {
 		s.Notes = append(s.Notes, format.Plural(rest, "more function")+" changed")
 	}
-	for i, amount := range []*store.CountChange{c.Bytes, c.Allocs} {
-		if amount != nil && amount.Moved {
-			s.Notes = append(s.Notes, fmt.Sprintf("%s per call: %s → %s", []string{"bytes", "allocations"}[i], format.Count(amount.Was), format.Count(amount.Now)))
+	amounts := c.Amounts()
+	for _, name := range metric.Names(amounts) {
+		if amount := amounts[name]; amount.Moved {
+			s.Notes = append(s.Notes, fmt.Sprintf("%s per call: %s → %s", format.EventName(name), format.Count(amount.Was), format.Count(amount.Now)))
 		}
 	}
 	return s

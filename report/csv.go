@@ -9,6 +9,7 @@ import (
 
 	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/judge/stats"
+	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/store"
 )
 
@@ -37,10 +38,10 @@ func csvRows(c *store.Case, d *store.Comparison) []map[string]string {
 		d = &store.Comparison{Error: c.Error}
 	}
 	var rows []map[string]string
-	add := func(metric string, now *float64, change *store.CountChange) map[string]string {
+	add := func(name string, now *float64, change *store.CountChange) map[string]string {
 		row := map[string]string{
 			"id": csvText(c.ID), "labels": csvText(strings.TrimSpace(c.Key()[len(c.ID):])), "backend": csvText(c.Backend),
-			"metric": csvText(metric), "now": number(now), "finding": csvText(string(d.Finding)), "error": csvText(d.Error),
+			"metric": csvText(name), "now": number(now), "finding": csvText(string(d.Finding)), "error": csvText(d.Error),
 		}
 		if change != nil {
 			row["was"] = number(&change.Was)
@@ -80,11 +81,13 @@ func csvRows(c *store.Case, d *store.Comparison) []map[string]string {
 			row["p_raw"], row["p"], row["verdict"] = number(&t.PRaw), number(&t.P), csvText(string(t.Verdict))
 		}
 	}
-	if c.Bytes != nil {
-		add("bytes", c.Bytes, d.Bytes)
-	}
-	if c.Allocs != nil {
-		add("allocs", c.Allocs, d.Allocs)
+	amounts, changes := c.Amounts(), d.Amounts()
+	for _, name := range metric.Names(amounts) {
+		var change *store.CountChange
+		if compared, ok := changes[name]; ok {
+			change = &compared
+		}
+		add(name, new(amounts[name]), change)
 	}
 	if len(rows) == 0 {
 		add("", nil, nil)

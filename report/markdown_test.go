@@ -63,3 +63,18 @@ func TestMarkdownKeepsNamesText(t *testing.T) {
 		}
 	}
 }
+
+func TestHeadlineAndListAgreeOnASmallChangeOfTheClock(t *testing.T) {
+	side := func(ns float64) *store.Run {
+		c := store.Case{ID: "a", Counts: map[string]float64{"Ir": 100}, Exact: new(true)}
+		for i := range 20 {
+			c.Samples = append(c.Samples, ns+float64(i)/100)
+		}
+		return &store.Run{Cases: []store.Case{c}}
+	}
+	run := store.Compare(side(100), side(101), store.Options{})
+	got := text(t, Markdown, run)
+	if run.Comparisons[0].Time.Verdict != store.SmallChange || !strings.Contains(got, "1 unchanged") || strings.Contains(got, "Slight changes") {
+		t.Errorf("got\n%s", got)
+	}
+}

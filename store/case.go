@@ -1,11 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/attrib/attrib/internal/metric"
 )
 
 // Was is the Side of a baseline's case.
@@ -77,7 +78,7 @@ func (c *Case) Event() string {
 }
 
 // Events names the case's counts, the most telling first.
-func (c *Case) Events() []string { return sortedEvents(c.Counts) }
+func (c *Case) Events() []string { return metric.Names(c.Counts) }
 
 // Times returns Samples or, in a case that has only Pairs, those joined.
 func (c *Case) Times() []float64 {
@@ -85,13 +86,6 @@ func (c *Case) Times() []float64 {
 		return c.Samples
 	}
 	return slices.Concat(c.Pairs...)
-}
-
-func sortedEvents[V any](counts map[string]V) []string {
-	leading := []string{"task-clock", "cycles", "instructions", "Ir"}
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(slices.Index(leading, b)-slices.Index(leading, a), cmp.Compare(a, b))
-	})
 }
 
 // Labels tell apart cases of one name.

@@ -9,6 +9,9 @@ import (
 
 // compareTimes leaves P and Verdict to judge, which sees the whole run.
 func compareTimes(was, now *Case, paired bool) *TimeChange {
+	if (was.Empty == nil) != (now.Empty == nil) {
+		was, now = withEmptyCall(was), withEmptyCall(now)
+	}
 	a, b := was.Times(), now.Times()
 	if len(a) == 0 || len(b) == 0 {
 		return nil
@@ -57,6 +60,25 @@ func compareTimes(was, now *Case, paired bool) *TimeChange {
 		t.Lo, t.Hi = lo, hi
 	}
 	return t
+}
+
+// withEmptyCall returns a case with the times as they were taken. Only some
+// commands subtract the empty call, and times must be compared like with like.
+func withEmptyCall(c *Case) *Case {
+	if c.Empty == nil {
+		return c
+	}
+	restore := func(times []float64) (whole []float64) {
+		for _, t := range times {
+			whole = append(whole, t+*c.Empty)
+		}
+		return whole
+	}
+	raw := &Case{Samples: restore(c.Samples)}
+	for _, times := range c.Pairs {
+		raw.Pairs = append(raw.Pairs, restore(times))
+	}
+	return raw
 }
 
 func medians(pairs [][]float64) []float64 {
@@ -113,7 +135,8 @@ func (r *Run) judge() {
 	// Holm's factor for the next test to be passed is the number that are left.
 	left := len(times)
 	for i, p := range stats.Holm(raw) {
-		if times[i].P = p; p < r.Alpha {
+		times[i].P = p
+		if p < r.Alpha {
 			left--
 		}
 	}

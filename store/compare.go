@@ -6,10 +6,13 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/attrib/attrib/internal/metric"
 )
 
 // Options say when the clock's verdict is Faster or Slower. The zero value
-// stands for DefaultOptions.
+// stands for DefaultOptions. In any other, a Threshold of 0 means that every
+// significant change counts, so use WithDefaults to set Alpha alone.
 type Options struct {
 	// Alpha is the accepted chance of any false verdict in the whole run.
 	Alpha float64
@@ -19,6 +22,12 @@ type Options struct {
 
 // DefaultOptions returns an Alpha of 0.05 and a Threshold of 2%.
 func DefaultOptions() Options { return Options{Alpha: 0.05, Threshold: 0.02} }
+
+// WithDefaults returns the options with the default in each field that is zero.
+func (o Options) WithDefaults() Options {
+	defaults := DefaultOptions()
+	return Options{Alpha: cmp.Or(o.Alpha, defaults.Alpha), Threshold: cmp.Or(o.Threshold, defaults.Threshold)}
+}
 
 // Compare sets a run against one saved earlier, whose samples are independent
 // of its own. It returns a copy of now with the comparisons, and changes
@@ -68,7 +77,7 @@ func newComparison(run *Run, o Options) *Run {
 		o = DefaultOptions()
 	}
 	r := *run
-	r.Alpha, r.Threshold = cmp.Or(o.Alpha, DefaultOptions().Alpha), o.Threshold
+	r.Alpha, r.Threshold = o.WithDefaults().Alpha, o.Threshold
 	r.Comparisons, r.OnlyNow, r.OnlySaved, r.OtherMachine, r.OtherIncomplete = nil, nil, nil, false, false
 	r.Warnings = slices.DeleteFunc(slices.Clone(run.Warnings), isComparisonWarning)
 	return &r
@@ -141,7 +150,7 @@ func compareCase(was, now *Case, paired bool) Comparison {
 			continue
 		}
 		change := CountChange{Was: a, Now: b, Spread: max(was.spread(event), now.spread(event))}
-		change.Moved = a != b && (exact && change.Spread == 0 || math.Abs(b-a) > max(change.Spread, leastMove(event)*min(a, b)))
+		change.Moved = a != b && (exact && change.Spread == 0 || math.Abs(b-a) > max(change.Spread, metric.Of(event).LeastMove()*min(a, b)))
 		if c.Counts == nil {
 			c.Counts, c.Exact = map[string]CountChange{}, &exact
 		}
@@ -153,7 +162,7 @@ func compareCase(was, now *Case, paired bool) Comparison {
 	if c.Moved() && (isSet(was.Isolated, false) || isSet(now.Isolated, false)) {
 		c.Notes = append(c.Notes, "one side shared its process with earlier cases, which can move a count; count it with --isolate")
 	}
-	c.Bytes, c.Allocs = compareAmounts(was.Bytes, now.Bytes), compareAmounts(was.Allocs, now.Allocs)
+	c.compareAmounts(was, now)
 	if was.Once == now.Once {
 		c.Time = compareTimes(was, now, paired)
 	}
@@ -167,13 +176,6 @@ func (c *Case) spread(event string) float64 {
 		return spread
 	}
 	return *c.CountSpread
-}
-
-func compareAmounts(was, now *float64) *CountChange {
-	if was == nil || now == nil {
-		return nil
-	}
-	return &CountChange{Was: *was, Now: *now, Moved: math.Abs(*now-*was) > 0.001*min(*was, *now)}
 }
 
 func compareFunctions(was, now *Case) []FunctionChange {

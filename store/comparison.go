@@ -1,5 +1,7 @@
 package store
 
+import "github.com/attrib/attrib/internal/metric"
+
 // A Comparison is what changed in one case. Changes are fractions: 0.05 is 5% more.
 type Comparison struct {
 	ID      string `json:"id"`
@@ -37,7 +39,7 @@ type Comparison struct {
 func (c *Comparison) Event() string {
 	events := c.Events()
 	for _, event := range events {
-		if event == "Ir" || event == "instructions" || c.Counts[event].Moved {
+		if metric.Of(event).Work || c.Counts[event].Moved {
 			return event
 		}
 	}
@@ -48,7 +50,7 @@ func (c *Comparison) Event() string {
 }
 
 // Events names the counts that were compared, the most telling first.
-func (c *Comparison) Events() []string { return sortedEvents(c.Counts) }
+func (c *Comparison) Events() []string { return metric.Names(c.Counts) }
 
 // Moved reports whether the count of Event moved.
 func (c *Comparison) Moved() bool { return c.Counts[c.Event()].Moved }

@@ -8,8 +8,9 @@ import (
 	"strings"
 )
 
-// How the warnings that come from comparing begin. A run that is compared
-// again, or merged, must lose those that no longer hold.
+// A run that is compared again, or merged, must lose the warnings that came
+// from comparing it before. A document holds its warnings as plain text, so
+// these beginnings are their tags. They are part of the format: never reword one.
 const (
 	warnFact       = "the runs differ in "
 	warnMachine    = "the runs are from different machines, so no verdict of the clock is to be believed"
@@ -59,7 +60,8 @@ func (r *Run) warnOfSaved(saved *Run) {
 		r.OtherMachine = true
 		r.warn(warnMachine)
 	}
-	if r.OtherIncomplete = saved.Incomplete; saved.Incomplete {
+	r.OtherIncomplete = saved.Incomplete
+	if saved.Incomplete {
 		r.warn(warnIncomplete)
 	}
 	// What put the saved run in doubt, such as a busy machine, puts the comparison in doubt.

@@ -40,7 +40,8 @@ func (w *Worker) ask(command, key string, answer any, probe bool) error {
 			// Standard error travels by another pipe, and may lag behind the answer.
 			time.Sleep(10 * time.Millisecond)
 		}
-		if failure.Worker, failure.Command = w.name, command; !failure.Is(ErrUnsupported) {
+		failure.Worker, failure.Command = w.name, command
+		if !failure.Is(ErrUnsupported) {
 			failure.Output = w.output.Lines(200)
 		}
 		w.output.Reset()
@@ -93,7 +94,7 @@ func (w *Worker) exchange(command, key string, answer any, probe bool) *Error {
 // lastWords explains the end of the worker's output.
 func (w *Worker) lastWords() *Error {
 	if w.tooLong {
-		return &Error{Cause: fmt.Sprintf("wrote a line of more than %d MiB", maxLine>>20)}
+		return &Error{Cause: fmt.Sprintf("wrote a line of more than %d MiB", maxLine>>20), kind: ErrNotServing}
 	}
 	select {
 	case <-w.process.Done():
@@ -122,7 +123,7 @@ func decode(line []byte, key string, answer any) (failure *Error, answered bool)
 		if json.Unmarshal(fields["reason"], &reason) == nil && reason != "" {
 			reason = fmt.Sprintf(" (%.1000s)", reason)
 		}
-		return &Error{Cause: unsupported + reason}, true
+		return &Error{Cause: "does not support the case" + reason, kind: ErrUnsupported}, true
 	case fields["exited"] != nil && !hasKey && key != "":
 		// A kit's parent reports that the child which had the command is gone.
 		var status struct{ Exited, Signal int }

@@ -16,7 +16,9 @@ import (
 // case that the worker has no code for.
 var ErrUnsupported = errors.New("unsupported case")
 
-const unsupported = "does not support the case"
+// ErrNotServing matches, through errors.Is, the failure of a program that does
+// not speak the protocol at all, as against one that lacks a command.
+var ErrNotServing = errors.New("not a worker")
 
 // An Error is a command that failed.
 type Error struct {
@@ -28,6 +30,8 @@ type Error struct {
 	TimedOut bool
 	Gone     bool   // the worker takes no more commands
 	Output   string // the last lines that it printed besides answers
+
+	kind error // ErrUnsupported, ErrNotServing or nil
 }
 
 var goCrash = regexp.MustCompile(`\b(panic|fatal error): `)
@@ -46,10 +50,8 @@ func (e *Error) Error() string {
 	return text
 }
 
-// Is makes ErrUnsupported match.
-func (e *Error) Is(target error) bool {
-	return target == ErrUnsupported && strings.HasPrefix(e.Cause, unsupported)
-}
+// Is makes ErrUnsupported and ErrNotServing match.
+func (e *Error) Is(target error) bool { return e.kind != nil && target == e.kind }
 
 func exitError(err error) *Error {
 	exit, ok := errors.AsType[*exec.ExitError](err)

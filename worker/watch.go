@@ -42,7 +42,7 @@ func (w *watcher) stalled() *Error {
 	}
 	if state.Unread {
 		if w.idle >= deafAfter {
-			return &Error{Cause: fmt.Sprintf("does not read its standard input, and has been idle for %v", deafAfter)}
+			return &Error{Cause: fmt.Sprintf("does not read its standard input, and has been idle for %v", deafAfter), kind: ErrNotServing}
 		}
 		return nil
 	}

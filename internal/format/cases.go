@@ -3,11 +3,13 @@ package format
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/attrib/attrib/internal/judge/stats"
+	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/store"
 )
 
@@ -133,4 +135,13 @@ func Histogram(samples []float64) string {
 		out = append(out, bars[int(math.Ceil(float64(8*n)/float64(tallest)))])
 	}
 	return string(out)
+}
+
+// Amounts names every amount that any of the cases has.
+func Amounts(cases []store.Case) []string {
+	all := map[string]float64{}
+	for i := range cases {
+		maps.Copy(all, cases[i].Amounts())
+	}
+	return metric.Names(all)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/store"
 )
 
@@ -19,6 +20,7 @@ const (
 	Failed Trend = iota
 	Worse
 	Better
+	Slight // The count moved through layout alone, or the only figure moved by less than its threshold.
 	Undecided
 	Same
 )
@@ -38,13 +40,15 @@ func TrendOf(run *store.Run, c *store.Comparison) Trend {
 	case verdict == store.Faster:
 		return Better
 	case count.Moved && c.LayoutOnly:
-		return Same
+		return Slight
 	case count.Moved && count.Now > count.Was:
 		return Worse
 	case count.Moved:
 		return Better
 	case len(c.Counts) == 0 && verdict == store.Inconclusive:
 		return Undecided
+	case len(c.Counts) == 0 && verdict == store.SmallChange:
+		return Slight
 	}
 	return Same
 }
@@ -95,14 +99,10 @@ func Against(run *store.Run) string {
 // Tally sums up a comparison, as in "480 cases against main: 2 worse, 478 unchanged".
 func Tally(run *store.Run) string {
 	var trends [Same + 1]int
-	over, small := 0, 0
+	over := 0
 	for i := range run.Comparisons {
 		c := &run.Comparisons[i]
-		if trend := TrendOf(run, c); trend == Same && (c.Moved() || len(c.Counts) == 0 && c.Time != nil && c.Time.Verdict == store.SmallChange) {
-			small++
-		} else {
-			trends[trend]++
-		}
+		trends[TrendOf(run, c)]++
 		if c.OverLimit {
 			over++
 		}
@@ -120,7 +120,7 @@ func Tally(run *store.Run) string {
 	add(trends[Failed], "failed")
 	add(trends[Worse], worse)
 	add(trends[Better], "better")
-	add(small, "changed slightly")
+	add(trends[Slight], "changed slightly")
 	add(trends[Undecided], "without a verdict")
 	add(trends[Same], "unchanged")
 	if len(parts) == 0 {
@@ -129,16 +129,8 @@ func Tally(run *store.Run) string {
 	return fmt.Sprintf("%s against %s: %s", Plural(len(run.Comparisons), "case"), Against(run), strings.Join(parts, ", "))
 }
 
-// EventName is what people call an event.
-func EventName(event string) string {
-	switch event {
-	case "Ir":
-		return "instructions"
-	case "task-clock":
-		return "task-clock ns"
-	}
-	return event
-}
+// EventName is what people call an event or an amount.
+func EventName(name string) string { return metric.Of(name).Label }
 
 // Answer is a comparison in a few words, as in "slower, confirmed".
 func Answer(c *store.Comparison) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/metric"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -195,11 +196,11 @@ func figures(c *store.Comparison) [][]string {
 		}
 		add(format.EventName(event), format.Inexact(c.Exact), count, remark)
 	}
-	if c.Bytes != nil && c.Bytes.Was+c.Bytes.Now > 0 {
-		add("bytes", "", *c.Bytes, "")
-	}
-	if c.Allocs != nil && c.Allocs.Was+c.Allocs.Now > 0 {
-		add("allocations", "", *c.Allocs, "")
+	amounts := c.Amounts()
+	for _, name := range metric.Names(amounts) {
+		if amount := amounts[name]; amount.Was+amount.Now > 0 {
+			add(format.EventName(name), "", amount, "")
+		}
 	}
 	if t := c.Time; t != nil {
 		test := "p = " + format.P(t.P)

@@ -4,6 +4,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/metric"
 
 	"github.com/attrib/attrib/internal/engine/record"
 	"github.com/attrib/attrib/internal/engine/valgrind"
@@ -15,7 +16,7 @@ func (p *Printer) Recording(command []string, r *record.Result) {
 	s := profiles.Summarize(r.Profile)
 	total := humanize.Comma(s.Total) + " " + format.Text(s.Event)
 	switch {
-	case s.Event == "Ir":
+	case metric.Of(s.Event).Work:
 		total = humanize.Comma(s.Total) + " instructions"
 	case s.Unit == "nanoseconds":
 		total = format.Time(float64(s.Total)) + " of " + format.Text(s.Event)

@@ -41,7 +41,8 @@ func (p *Printer) Cases(run *store.Run) {
 	if len(events) > 1 {
 		spread += " of " + header[2]
 	}
-	header = append(header, spread, "IPC", "bytes", "allocs", "clock", "top function")
+	amounts := format.Amounts(cases)
+	header = slices.Concat(header, []string{spread, "IPC"}, amounts, []string{"clock", "top function"})
 
 	var rows [][]string
 	areas, byArea := format.ByArea(cases, func(c store.Case) string { return c.ID })
@@ -52,11 +53,11 @@ func (p *Printer) Cases(run *store.Run) {
 			rows = append(rows, make([]string, len(header)), heading)
 		}
 		for _, c := range byArea[area] {
-			rows = append(rows, p.caseRow(&c, events, several))
+			rows = append(rows, p.caseRow(&c, events, amounts, several))
 		}
 	}
 	p.Blank()
-	p.Table("ll"+strings.Repeat("r", len(events)+5)+"l", usedColumns(header, rows), rows)
+	p.Table("ll"+strings.Repeat("r", len(events)+len(amounts)+3)+"l", usedColumns(header, rows), rows)
 	if slices.ContainsFunc(cases, func(c store.Case) bool { return format.Inexact(c.Exact) != "" }) {
 		p.Line("  %s", p.Dim(format.InexactLegend))
 	}
@@ -70,7 +71,7 @@ func (p *Printer) Cases(run *store.Run) {
 	p.failures(cases)
 }
 
-func (p *Printer) caseRow(c *store.Case, events []string, withBackend bool) []string {
+func (p *Printer) caseRow(c *store.Case, events, amounts []string, withBackend bool) []string {
 	row := []string{format.Text(c.Key()), ""}
 	if withBackend {
 		row[1] = format.Text(c.Backend)
@@ -92,5 +93,14 @@ func (p *Printer) caseRow(c *store.Case, events []string, withBackend bool) []st
 	if c.Error != "" {
 		last = p.Bad("failed")
 	}
-	return append(row, spread, ipc, optional(c.Bytes, format.Count), optional(c.Allocs, format.Count), format.Median(c.Times()), last)
+	row = append(row, spread, ipc)
+	own := c.Amounts()
+	for _, name := range amounts {
+		cell := ""
+		if amount, ok := own[name]; ok {
+			cell = format.Count(amount)
+		}
+		row = append(row, cell)
+	}
+	return append(row, format.Median(c.Times()), last)
 }

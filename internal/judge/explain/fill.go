@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
 
+	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/store"
 )
 
@@ -86,10 +87,7 @@ const AllLayout = "all of the difference is in libc's string and memory routines
 func (r *Result) notes() []string {
 	const mostMoves = 3
 	var notes []string
-	event := r.Event
-	if event == "Ir" {
-		event = "instructions"
-	}
+	event := metric.Of(r.Event).Label
 	for _, l := range r.Edits[:min(len(r.Edits), 3)] {
 		what := "edited"
 		if l.Removed {
