@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"go/version"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -27,6 +26,8 @@ type Request struct {
 	Env     []string // added to the environment of the go command
 	Tags    string   // build tags, joined by commas
 	Test    bool     // build the package's test binary, in place of its main
+
+	module Overlay // a go.mod that stands in for the project's
 }
 
 // The names of the binaries have one length, which keeps stacks alike.
@@ -44,7 +45,7 @@ func Build(ctx context.Context, r Request, out string) (suite.Product, error) {
 	if err := tc.Usable(); err != nil {
 		return suite.Product{}, err
 	}
-	packages, err := r.Dependencies(ctx)
+	r, packages, err := r.resolve(ctx, tc)
 	if err != nil {
 		return suite.Product{}, err
 	}
@@ -82,15 +83,7 @@ func (r Request) Compile(ctx context.Context, o Overlay, binary string) error {
 	}
 	// Paths and commit stamps would move data, and counts with it.
 	args = append(args, "-trimpath", "-buildvcs=false", "-o", binary)
-	if len(o) > 0 {
-		index, err := o.write()
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(filepath.Dir(index))
-		args = append(args, "-overlay", index)
-	}
-	_, err := r.goCommand(ctx, append(r.tagged(args), r.Package)...)
+	_, err := r.overlaid(ctx, o, args[0], append(r.tagged(args[1:]), r.Package)...)
 	return err
 }
 

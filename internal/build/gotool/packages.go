@@ -27,7 +27,7 @@ const listFields = "-json=ImportPath,Name,Dir,ForTest,Standard,DepOnly,Module,Er
 
 // List runs go list on the patterns.
 func (r Request) List(ctx context.Context, flags []string, patterns ...string) ([]Package, error) {
-	out, err := r.goCommand(ctx, slices.Concat([]string{"list", "-buildvcs=false", listFields}, r.tagged(flags), []string{"--"}, patterns)...)
+	out, err := r.overlaid(ctx, nil, "list", slices.Concat([]string{"-buildvcs=false", listFields}, r.tagged(flags), []string{"--"}, patterns)...)
 	if err != nil {
 		return nil, err
 	}

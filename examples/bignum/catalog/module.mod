@@ -1,0 +1,3 @@
+module github.com/attrib/attrib/examples/bignum
+
+go 1.24
