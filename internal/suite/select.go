@@ -170,3 +170,18 @@ func Nearest(want string, names []string, n int) []string {
 }
 
 func sorted(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
+
+// Has returns a test for the ids that the backend's cases select. A glob that starts
+// with ! excludes, wherever it stands. Without any other glob, the rest is selected.
+func (b Backend) Has() func(id string) bool {
+	var included, excluded []string
+	for _, pattern := range b.Cases {
+		if rest, excludes := strings.CutPrefix(pattern, "!"); excludes {
+			excluded = append(excluded, rest)
+		} else {
+			included = append(included, pattern)
+		}
+	}
+	in, out := Matcher(included...), Matcher(excluded...)
+	return func(id string) bool { return (len(included) == 0 || in(id)) && !out(id) }
+}
