@@ -28,11 +28,22 @@ type Process struct {
 	ended bool // the group's id may now belong to someone else
 }
 
+type throughKey struct{}
+
+// Through returns a context in which wrap may rewrite each command before it
+// starts. Code that runs tools can thus be watched without knowing of it.
+func Through(ctx context.Context, wrap func(*exec.Cmd)) context.Context {
+	return context.WithValue(ctx, throughKey{}, wrap)
+}
+
 // Start starts cmd in a process group of its own. The whole group is killed
 // when ctx ends, when Kill is called, or when its root exits.
 func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Process, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
+	}
+	if wrap, ok := ctx.Value(throughKey{}).(func(*exec.Cmd)); ok && cmd.Err == nil {
+		wrap(cmd)
 	}
 	p := &Process{cmd: cmd, done: make(chan struct{})}
 	// A child that left the group may hold the output pipes for ever.
