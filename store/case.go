@@ -20,6 +20,8 @@ type Case struct {
 	Labels  Labels `json:"labels"`
 	Group   string `json:"group,omitempty"`
 	Side    string `json:"side,omitempty"` // Was, or empty
+	// Config holds the "key: value" lines under which go test printed the case.
+	Config map[string]string `json:"config,omitempty"`
 
 	Calls  int                `json:"calls,omitempty"`  // how many calls were counted
 	Counts map[string]float64 `json:"counts,omitempty"` // by event
@@ -48,6 +50,8 @@ type Case struct {
 	Empty     *float64    `json:"empty,omitempty"`      // an empty call's time, already subtracted from the samples
 	NearEmpty bool        `json:"near_empty,omitempty"` // the call takes less than four times Empty; shown as †
 	AllCPUs   []float64   `json:"all_cpus,omitempty"`   // samples taken without pinning
+	// Units holds what the benchmark reported about itself, by the unit that it gave, such as "MB/s".
+	Units map[string]Unit `json:"units,omitempty"`
 
 	Check *Check   `json:"check,omitempty"`
 	Notes []string `json:"notes,omitempty"`
@@ -141,4 +145,6 @@ type Check struct {
 	Detail string      `json:"detail,omitempty"` // both results, or why there was no check
 	// RadiusRatio is this backend's ball radius over the first backend's.
 	RadiusRatio *float64 `json:"radius_ratio,omitempty"`
+	// Majority says that the backends disagree, but most of them share this result.
+	Majority bool `json:"majority,omitempty"`
 }

@@ -58,15 +58,16 @@ func ReadFile(path string) (*Run, error) {
 	return run, nil
 }
 
-// Read reads a run of up to 1 GiB: attrib's own document, the output of
-// go test -bench, or Bjolang's (bench-run …) form. It ignores unknown keys.
+// Read reads a run of up to 1 GiB: attrib's own document, the text or JSON of
+// go test -bench, the JSON of Google Benchmark, pytest-benchmark or hyperfine,
+// or Bjolang's (bench-run …) form. It ignores unknown keys.
 func Read(r io.Reader) (*Run, error) {
-	data, err := io.ReadAll(io.LimitReader(files.Text(r), maxSize+1))
+	data, err := files.ReadTextUpTo(r, maxSize)
+	if errors.Is(err, files.ErrTooLarge) {
+		return nil, fmt.Errorf("%w: it is larger than 1 GiB", ErrNotRun)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if len(data) > maxSize {
-		return nil, fmt.Errorf("%w: it is larger than 1 GiB", ErrNotRun)
 	}
 	run, err := parse(data)
 	if err != nil {
@@ -80,32 +81,57 @@ func Read(r io.Reader) (*Run, error) {
 
 func parse(data []byte) (*Run, error) {
 	text := bytes.TrimSpace(data)
-	switch {
-	case len(text) == 0:
+	if len(text) == 0 {
 		return nil, fmt.Errorf("%w: it is empty", ErrNotRun)
-	case bytes.Contains(text, []byte("Benchmark")) && benchmarkLine.Match(text):
-		// What go test printed before it may start with anything.
+	}
+	// What go test printed before its benchmarks may start with anything.
+	if bytes.Contains(text, []byte("Benchmark")) && benchmarkLine.Match(text) {
 		return parseGoBench(data)
-	case text[0] == '{':
+	}
+	if output, ok := goTestText(data); ok {
+		return parseGoBench(output)
+	}
+	switch text[0] {
+	case '{':
 		return parseJSON(data)
-	case text[0] == '(' || text[0] == ';':
+	case '(', ';':
 		return parseBjolang(data)
 	}
-	return nil, fmt.Errorf("%w: it is neither attrib's JSON, the output of go test -bench, nor a (bench-run …) form", ErrNotRun)
+	return nil, fmt.Errorf("%w: it is neither JSON (attrib's, Google Benchmark's, pytest-benchmark's or hyperfine's), the output of go test -bench, nor a (bench-run …) form", ErrNotRun)
 }
 
+// parseJSON reads any tool's JSON document.
 func parseJSON(data []byte) (*Run, error) {
-	// The version comes first, since a newer one may give any key another shape.
-	var probe struct {
-		Version *float64 `json:"version"`
+	var keys signature
+	err := json.Unmarshal(data, &keys)
+	if err != nil && (bytes.Contains(data, []byte("NaN")) || bytes.Contains(data, []byte("Infinity"))) {
+		data = nonFiniteAsNull(data)
+		err = json.Unmarshal(data, &keys)
+		// attrib writes no such number, and null would read as "not measured".
+		if err == nil && keys.reader() == nil {
+			err = errors.New("it holds NaN or Infinity, which JSON does not have")
+		}
 	}
-	if err := json.Unmarshal(data, &probe); err != nil {
+	if err != nil {
 		return nil, jsonError(data, err)
 	}
-	if probe.Version == nil {
+	if read := keys.reader(); read != nil {
+		return read(data)
+	}
+	return parseDocument(data, keys.Version)
+}
+
+// parseDocument reads attrib's own JSON. The version is checked first, since a
+// newer one may give any key another shape.
+func parseDocument(data []byte, versionText json.RawMessage) (*Run, error) {
+	var version *float64
+	if versionText != nil && json.Unmarshal(versionText, &version) != nil {
+		return nil, fmt.Errorf(`%w: "version" holds %.40s where a number belongs`, ErrNotRun, versionText)
+	}
+	if version == nil {
 		return nil, fmt.Errorf(`%w: it has no "version"`, ErrNotRun)
 	}
-	if err := checkVersion(*probe.Version); err != nil {
+	if err := checkVersion(*version); err != nil {
 		return nil, err
 	}
 	var doc struct {
@@ -156,6 +182,7 @@ func nullNumber(raw []byte) string {
 		Counts  map[string]*float64
 		Samples []*float64
 		Pairs   [][]*float64
+		Units   map[string]struct{ Samples []*float64 }
 	}
 	if !bytes.Contains(raw, []byte("null")) || json.Unmarshal(raw, &c) != nil {
 		return ""
@@ -163,6 +190,11 @@ func nullNumber(raw []byte) string {
 	for _, count := range c.Counts {
 		if count == nil {
 			return "counts"
+		}
+	}
+	for _, unit := range c.Units {
+		if slices.Contains(unit.Samples, nil) {
+			return "units"
 		}
 	}
 	switch {
@@ -222,7 +254,7 @@ func checkCases(cases []Case) error {
 			return &CaseError{i + 1, key[0], "side", fmt.Sprintf("is %q, but must be %q or absent", c.Side, Was)}
 		case c.ID == "":
 			return &CaseError{i + 1, "", "id", "is missing"}
-		case len(c.Counts) == 0 && len(c.Times()) == 0 && c.Error == "" && c.Check == nil:
+		case len(c.Counts)+len(c.Times())+len(c.Units) == 0 && c.Error == "" && c.Check == nil:
 			return &CaseError{i + 1, key[0], "samples", `is missing or empty, and so is "counts"`}
 		case seen[key] > 0:
 			return &CaseError{i + 1, key[0], "id", fmt.Sprintf("repeats case %d, with the same labels and backend", seen[key])}

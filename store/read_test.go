@@ -157,12 +157,16 @@ BenchmarkParse-8   	     5	      9 ns/op
 `
 
 func TestOtherTools(t *testing.T) {
+	config := func(pkg string) map[string]string {
+		return map[string]string{"goos": "linux", "cpu": "Example", "pkg": pkg, "/gomaxprocs": "8"}
+	}
+	a, b := config("example.com/a"), config("example.com/b")
 	for text, want := range map[string][]Case{
 		bjolangSample: {{ID: `a "b"`, Labels: Labels{"n": "10"}, K: 4, Once: true, Bytes: new(0.0), Samples: []float64{1.5, 2000}}},
 		goSample: {
-			{ID: "Sort/n=10", K: 100, Bytes: new(48.0), Allocs: new(1.0), Samples: []float64{12.5, 13.1}},
-			{ID: "Parse", Labels: Labels{"pkg": "example.com/a"}, K: 5, Samples: []float64{7}},
-			{ID: "Parse", Labels: Labels{"pkg": "example.com/b"}, K: 5, Samples: []float64{9}},
+			{ID: "Sort/n=10", Config: a, K: 100, Bytes: new(48.0), Allocs: new(1.0), Samples: []float64{12.5, 13.1}},
+			{ID: "Parse", Labels: Labels{"pkg": "example.com/a"}, Config: a, K: 5, Samples: []float64{7}, Units: map[string]Unit{"MB/s": {Samples: []float64{3.5}}}},
+			{ID: "Parse", Labels: Labels{"pkg": "example.com/b"}, Config: b, K: 5, Samples: []float64{9}},
 		},
 	} {
 		if got := mustRead(t, text); !reflect.DeepEqual(got.Cases, want) || got.Incomplete {
@@ -258,9 +262,9 @@ func TestBjolangAgainstSciPy(t *testing.T) {
 	}
 }
 
-// FuzzRead covers all three formats.
+// FuzzRead covers all the formats.
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{bjolangSample, goSample, version1(f)} {
+	for _, seed := range []string{bjolangSample, goSample, version1(f), goEventsSample, googleSample, pytestSample, hyperfineSample, hyperfine2Sample} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

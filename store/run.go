@@ -30,6 +30,8 @@ type Run struct {
 	Threshold float64  `json:"threshold,omitempty"`
 	Notes     []string `json:"notes,omitempty"`
 	Drift     *Drift   `json:"drift,omitempty"`
+	// Sampling says how a report took its times.
+	Sampling *Sampling `json:"sampling,omitempty"`
 
 	Cases        []Case       `json:"cases,omitempty"`
 	Groups       []Group      `json:"groups,omitempty"`
@@ -67,6 +69,12 @@ func (r *Run) BackendNames() []string {
 		}
 	}
 	return names
+}
+
+// Sampling is what a report asked of its samples.
+type Sampling struct {
+	Target  float64 `json:"target,omitempty"` // the least length of a sample in ns; 0 if each is one cold call
+	Repeats int     `json:"repeats"`          // the least number of samples of a case
 }
 
 // Drift follows one case that was timed again and again during a run.

@@ -27,7 +27,8 @@ func newCompareCommand(a *app) *cobra.Command {
 		Short: "Compare two saved runs, or two profiles",
 		Long: `Compare two saved runs case by case, or two profiles function by function.
 
-A run is attrib's JSON, the output of go test -bench, or a Bjolang (bench-run …)
+A run is attrib's JSON, the output of go test -bench (also with -json), the JSON
+of Google Benchmark, pytest-benchmark or hyperfine, or a Bjolang (bench-run …)
 file. A profile is a pprof or Callgrind file. Times that were taken apart can
 differ for no reason in the code; count --baseline takes them in pairs.`,
 		Example: `  attrib compare main.json branch.json --limit 1%

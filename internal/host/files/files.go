@@ -23,14 +23,18 @@ func Text(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// ReadText reads a whole file through Text.
+// ReadText reads a whole file of up to 1 GiB through Text.
 func ReadText(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(Text(f))
+	text, err := ReadTextUpTo(f, 1<<30)
+	if errors.Is(err, ErrTooLarge) {
+		return nil, fmt.Errorf("%s: %w: the limit is 1 GiB", path, err)
+	}
+	return text, err
 }
 
 // Write replaces the file at path with data, wholly or not at all, and makes

@@ -113,9 +113,9 @@ func (in *Input) Profile() (*profile.Profile, error) {
 	}
 	var data []byte
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(r, maxProfile+1))
+		data, err = files.ReadUpTo(r, maxProfile)
 	}
-	if len(data) > maxProfile {
+	if errors.Is(err, files.ErrTooLarge) {
 		return nil, fmt.Errorf("%s: the profile unpacks to more than 1 GiB, which is the limit", in.Name)
 	}
 	var p *profile.Profile
