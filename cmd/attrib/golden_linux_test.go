@@ -158,7 +158,7 @@ var varying = []struct {
 }{
 	{regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:[\d.]+)?(Z| UTC)?`), "DATE"},
 	{regexp.MustCompile(`\.[0-9a-f]{6,}\.pb\.gz`), ".HASH.pb.gz"},
-	{regexp.MustCompile(`(/usr)?/bin/sh\b`), "/bin/sh"},
+	{regexp.MustCompile(` /\S+/sh `), " /bin/sh "},
 	{regexp.MustCompile(`"` + machineFacts + `":("[^"]*"|\d+)`), `"$1":"…"`},
 	{regexp.MustCompile(`"compiler":\{("\w+"):"[^"]*"`), `"compiler":{$1:"…"`},
 	{regexp.MustCompile(`(?m)^\| ` + machineFacts + `(: \w+)? \| .*$`), "| $1$2 | … |"},
