@@ -55,7 +55,7 @@ func (v *view) title(a *area) string {
 // trusted beside another backend's.
 func (v *view) cost(c *store.Case) float64 {
 	switch {
-	case c == nil || c.Check != nil && c.Check.Status == store.Disagrees:
+	case c == nil || format.Dissents(c):
 		return 0
 	case v.event != "":
 		return c.Counts[v.event]
@@ -85,7 +85,8 @@ func (m *mean) add(other mean) {
 func (v *view) mean(a *area, reference string) (m mean) {
 	for _, key := range a.keys {
 		if ratio := v.ratio(a, key, reference); ratio > 0 {
-			if m.ratios = append(m.ratios, ratio); v.rough(a, key, reference) {
+			m.ratios = append(m.ratios, ratio)
+			if v.rough(a, key, reference) {
 				m.rough++
 			}
 		}
@@ -156,7 +157,7 @@ func (v *view) summary() *section {
 		return nil
 	}
 	t := new(table).words("area").numbers("cases").numbers(pairs...).numbers("now / baseline", "unchecked")
-	all, cases, agreeing := make([]mean, len(pairs)+1), 0, 0
+	all, cases := make([]mean, len(pairs)+1), 0
 	for _, a := range v.areas {
 		means := make([]mean, len(all))
 		for _, reference := range a.backends[1:] {
@@ -169,12 +170,7 @@ func (v *view) summary() *section {
 			all[i].add(m)
 		}
 		var unchecked cell
-		statuses := map[store.CheckStatus]int{}
-		for _, key := range a.keys {
-			statuses[v.status(a, key)]++
-		}
-		agreeing += statuses[store.Agrees]
-		if n := statuses[store.Unchecked]; n > 0 {
+		if n := format.CountOutcomes(format.Outcomes(a.cases))[format.Unchecked]; n > 0 {
 			unchecked = figure(fmt.Sprint(n), float64(n))
 		}
 		t.row(append(row, unchecked)...)
@@ -189,27 +185,14 @@ func (v *view) summary() *section {
 	}
 	s := &section{Title: "Summary", Text: []string{fmt.Sprintf(
 		"Geometric means of the ratio of %s per call, over as many cases as the brackets say. Below 1, the first of the two costs less.", v.unit())}}
-	if agreeing > 0 {
-		s.Text = slices.Insert(s.Text, 0, fmt.Sprintf("The backends' results agree on %s of %s.", format.Count(float64(agreeing)), format.Plural(cases, "case")))
+	if agreeing := format.CountOutcomes(v.outcomes)[format.Agreeing]; agreeing > 0 {
+		s.Text = slices.Insert(s.Text, 0, fmt.Sprintf("The backends' results agree on %s of %s.", format.Count(float64(agreeing)), format.Plural(len(v.outcomes), "case")))
 	}
 	s.addTable(t)
 	if slices.ContainsFunc(all, func(m mean) bool { return m.rough > 0 }) {
 		s.Notes = append(s.Notes, "† so many of the cases take less than four times an empty call, so their ratios are rough")
 	}
 	return s
-}
-
-// status is the worst that any backend's check of a case gave.
-func (v *view) status(a *area, key string) store.CheckStatus {
-	var worst store.CheckStatus
-	for _, backend := range a.backends {
-		if c := v.byName[caseName{key, backend}]; c != nil && c.Check != nil && worst != store.Disagrees {
-			if worst != store.Agrees || c.Check.Status == store.Disagrees {
-				worst = c.Check.Status
-			}
-		}
-	}
-	return worst
 }
 
 func (v *view) areaSections() []*section {
@@ -233,7 +216,7 @@ func (v *view) areaSections() []*section {
 				s.Notes = append(s.Notes, legend)
 			}
 		}
-		s.Notes = append(s.Notes, format.CaseNotes(a.cases)...)
+		s.Notes = append(s.Notes, format.NotesAmong(a.cases, v.cases)...)
 		v.addAreaCharts(s, a, compared)
 		sections = append(sections, s)
 	}
@@ -253,8 +236,6 @@ func legends(cases []store.Case) []string {
 			}
 		}
 		add(format.Inexact(c.Exact) != "", format.InexactLegend)
-		add(c.Once, "Each sample is one cold call in a fresh process.")
-		add(c.Empty != nil, "The time of an empty call is subtracted from the times of "+cmp.Or(c.Backend, "the backend")+".")
 		add(c.NearEmpty, "† less than four times an empty call, so the subtraction leaves a rough figure")
 	}
 	return notes

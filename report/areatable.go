@@ -13,7 +13,7 @@ import (
 func (v *view) areaTable(a *area) *table {
 	t := new(table).words("case")
 	for _, key := range a.keys {
-		t.row(code(key))
+		t.row(code(format.ID(key)))
 	}
 	// add appends a column of one backend's cases.
 	add := func(name string, numeric bool, backend string, fill func(*store.Case) cell) {
@@ -60,12 +60,16 @@ func (v *view) areaTable(a *area) *table {
 	}
 	for _, backend := range a.backends {
 		add(of(backend, "all CPUs"), true, backend, func(c *store.Case) cell { return timeCell(c.AllCPUs) })
-		add(of(backend, "radius ratio"), true, backend, func(c *store.Case) cell {
-			if c.Check == nil {
-				return cell{}
+	}
+	for _, radii := range format.RadiusRatios(a.cases) {
+		t.numbers("radius: " + radii.Name)
+		for i, key := range a.keys {
+			var made cell
+			if ratio, ok := radii.Ratios[key]; ok {
+				made = figure(fmt.Sprintf("%.3g×", ratio), ratio)
 			}
-			return optional(c.Check.RadiusRatio, func(ratio float64) string { return fmt.Sprintf("%.3g×", ratio) })
-		})
+			t.Rows[i] = append(t.Rows[i], made)
+		}
 	}
 	if backend := a.backends[0]; len(v.backends) == 1 {
 		for _, event := range format.Events(v.cases) {
@@ -73,8 +77,12 @@ func (v *view) areaTable(a *area) *table {
 				add(event, true, backend, func(c *store.Case) cell { return countCell(c, event) })
 			}
 		}
-		add("bytes", true, backend, func(c *store.Case) cell { return optional(c.Bytes, format.Count) })
-		add("allocations", true, backend, func(c *store.Case) cell { return optional(c.Allocs, format.Count) })
+		for _, name := range format.Amounts(a.cases) {
+			add(format.EventName(name), true, backend, func(c *store.Case) cell { return amountCell(c, name) })
+		}
+		for _, name := range format.Units(a.cases) {
+			add(name, true, backend, func(c *store.Case) cell { return unitCell(c.Units[name].Samples) })
+		}
 		if v.event != "" {
 			add("time", true, backend, func(c *store.Case) cell { return timeCell(c.Times()) })
 		}
@@ -82,12 +90,12 @@ func (v *view) areaTable(a *area) *table {
 	}
 	t.words("check")
 	for i, key := range a.keys {
-		check := word(string(v.status(a, key)))
-		switch store.CheckStatus(check.Text) {
-		case store.Agrees:
-			check = cell{}
-		case store.Disagrees:
-			check = check.toned(format.Failed)
+		var check cell
+		switch v.outcomes[key] {
+		case format.Unchecked:
+			check = word(string(store.Unchecked))
+		case format.Disagreeing:
+			check = word(string(store.Disagrees)).toned(format.Failed)
 		}
 		t.Rows[i] = append(t.Rows[i], check)
 	}
@@ -125,6 +133,21 @@ func countCell(c *store.Case, event string) cell {
 		return cell{}
 	}
 	return figure(format.Inexact(c.Exact)+format.Count(count), count)
+}
+
+func amountCell(c *store.Case, name string) cell {
+	amount, ok := c.Amounts()[name]
+	if !ok {
+		return cell{}
+	}
+	return figure(format.Count(amount), amount)
+}
+
+func unitCell(samples []float64) cell {
+	if len(samples) == 0 {
+		return cell{}
+	}
+	return figure(format.UnitMedian(samples), stats.Median(samples))
 }
 
 func timeCell(samples []float64) cell {

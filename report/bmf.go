@@ -40,6 +40,12 @@ func BMF(w io.Writer, run *store.Run) error {
 		for name, amount := range c.Amounts() {
 			measures[format.EventName(name)] = metric{Value: amount}
 		}
+		for name, unit := range c.Units {
+			if _, taken := measures[name]; !taken && len(unit.Samples) > 0 {
+				q1, median, q3 := stats.Quartiles(unit.Samples)
+				measures[name] = metric{median, &q1, &q3}
+			}
+		}
 		if len(measures) > 0 {
 			benchmarks[nameOf(&c).text(several)] = measures
 		}

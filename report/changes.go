@@ -21,7 +21,12 @@ const (
 // changeSections lead with what got worse, and why.
 func (v *view) changeSections() []*section {
 	byTrend := map[format.Trend][]*store.Comparison{}
+	var large []*store.Comparison
 	for _, c := range format.Ranked(v.run) {
+		if format.Large(v.run, c) {
+			large = append(large, c)
+			continue
+		}
 		trend := format.TrendOf(v.run, c)
 		byTrend[trend] = append(byTrend[trend], c)
 	}
@@ -36,6 +41,7 @@ func (v *view) changeSections() []*section {
 		v.trendSection("Worse", byTrend[format.Worse], explainedCases),
 		v.failures(),
 		v.trendSection("Better", byTrend[format.Better], 3),
+		v.trendSection("Large changes, with too few samples for a verdict", large, 0),
 		v.trendSection("Slight changes, and cases without a verdict", slices.Concat(byTrend[format.Slight], byTrend[format.Undecided]), 3),
 		unmatched,
 	}
@@ -89,7 +95,7 @@ func (v *view) addChanges(s *section, list []*store.Comparison) {
 			times, p = figure(format.Times(time), time.Now), figure(format.P(time.P), time.P)
 		}
 		trend := format.TrendOf(v.run, c)
-		t.row(code(v.name(c)), change, counts, clock, interval, word(format.Answer(c)).toned(trend), word(format.GateMark(c)).toned(trend), times, p)
+		t.row(code(format.ID(v.name(c))), change, counts, clock, interval, word(format.Answer(c)).toned(trend), word(format.GateMark(c)).toned(trend), times, p)
 	}
 	s.addTable(t)
 	if inexact {

@@ -59,7 +59,7 @@ func Summary(w io.Writer, run *store.Run) error {
 		s.add(v.groupSections()...)
 		s.add(v.areaSections()...)
 	}
-	s.add(v.drift(), v.facts())
+	s.add(v.method(), v.drift(), v.facts())
 	_, err := io.WriteString(w, render(s, 1, math.MaxInt, 2000))
 	return err
 }

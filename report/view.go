@@ -23,6 +23,7 @@ type view struct {
 	comparisons     map[caseName]*store.Comparison
 	severalCompared bool // the comparisons are of more than one backend
 	areas           []*area
+	outcomes        map[string]format.Outcome // by key
 }
 
 func newView(run *store.Run) *view {
@@ -35,6 +36,7 @@ func newView(run *store.Run) *view {
 		v.byName[nameOf(&v.cases[i])] = &v.cases[i]
 	}
 	v.severalCompared = slices.ContainsFunc(run.Comparisons, func(c store.Comparison) bool { return c.Backend != run.Comparisons[0].Backend })
+	v.outcomes = format.Outcomes(v.cases)
 	v.findAreas()
 	return v
 }
@@ -76,7 +78,7 @@ func (v *view) whole() *section {
 	s.add(v.summary())
 	s.add(v.groupSections()...)
 	s.add(v.areaSections()...)
-	s.add(v.checks(store.Unchecked, "Unchecked"), v.drift(), &section{Title: "Notes", Notes: v.run.Notes}, v.facts())
+	s.add(v.checks(store.Unchecked, "Unchecked"), v.method(), v.drift(), &section{Title: "Notes", Notes: v.run.Notes}, v.facts())
 	return s
 }
 
@@ -104,7 +106,11 @@ func (v *view) checks(status store.CheckStatus, title string) *section {
 			noted = append(noted, c)
 		}
 	}
-	return &section{Title: title, Notes: format.CaseNotes(noted)}
+	return &section{Title: title, Notes: format.NotesAmong(noted, v.cases)}
+}
+
+func (v *view) method() *section {
+	return &section{Title: "Sampling", Notes: format.Method(v.run, v.cases)}
 }
 
 func (v *view) drift() *section {

@@ -21,7 +21,7 @@ func Merge(shards ...*Run) (*Run, error) {
 	first := shards[max(0, slices.IndexFunc(shards, func(s *Run) bool { return len(s.Cases) > 0 }))]
 	r := &Run{
 		Machine: first.Machine, Header: first.Header, Engine: first.Engine, Baseline: first.Baseline, BaselineName: first.BaselineName,
-		Selection: first.Selection, Alpha: first.Alpha, Threshold: first.Threshold,
+		Selection: first.Selection, Alpha: first.Alpha, Threshold: first.Threshold, Sampling: first.Sampling,
 	}
 	holder := map[caseKey]*Run{}
 	for _, s := range shards {

@@ -69,7 +69,11 @@ func TopFunction(c *store.Case) string {
 }
 
 // CaseNotes gives each note of the cases once, after the cases that have it.
-func CaseNotes(cases []store.Case) []string {
+func CaseNotes(cases []store.Case) []string { return NotesAmong(cases, cases) }
+
+// NotesAmong is CaseNotes for some of a run's cases. It says "every case" only
+// of a note that all of them have, on every backend.
+func NotesAmong(cases, all []store.Case) []string {
 	var notes []string
 	keys := map[string][]string{}
 	for i := range cases {
@@ -84,7 +88,7 @@ func CaseNotes(cases []store.Case) []string {
 	}
 	for i, note := range notes {
 		who := Some(keys[note], 2)
-		if len(keys[note]) > 2 && !slices.ContainsFunc(cases, func(c store.Case) bool { return c.Error == "" && !slices.Contains(c.Notes, note) }) {
+		if len(keys[note]) > 2 && len(cases) == len(all) && !slices.ContainsFunc(cases, func(c store.Case) bool { return !slices.Contains(c.Notes, note) }) {
 			who = "every case"
 		}
 		notes[i] = who + ": " + note

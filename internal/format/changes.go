@@ -99,12 +99,15 @@ func Against(run *store.Run) string {
 // Tally sums up a comparison, as in "480 cases against main: 2 worse, 478 unchanged".
 func Tally(run *store.Run) string {
 	var trends [Same + 1]int
-	over := 0
+	over, large := 0, 0
 	for i := range run.Comparisons {
 		c := &run.Comparisons[i]
 		trends[TrendOf(run, c)]++
 		if c.OverLimit {
 			over++
+		}
+		if Large(run, c) {
+			large++
 		}
 	}
 	var parts []string
@@ -117,11 +120,15 @@ func Tally(run *store.Run) string {
 	if over > 0 {
 		worse += fmt.Sprintf(" (%d past the limit)", over)
 	}
+	undecided := "without a verdict"
+	if large > 0 {
+		undecided += fmt.Sprintf(" (%d with a large change)", large)
+	}
 	add(trends[Failed], "failed")
 	add(trends[Worse], worse)
 	add(trends[Better], "better")
 	add(trends[Slight], "changed slightly")
-	add(trends[Undecided], "without a verdict")
+	add(trends[Undecided], undecided)
 	add(trends[Same], "unchanged")
 	if len(parts) == 0 {
 		return "no case compared with " + Against(run)

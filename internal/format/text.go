@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"hash/crc32"
 	"strings"
 	"unicode"
 
@@ -33,6 +34,18 @@ func Lines(s string) string {
 
 // Clip is Text, cut to a width.
 func Clip(s string, width int) string { return runewidth.Truncate(Text(s), width, "…") }
+
+// ID is Text for a case's key in a table. A very long one keeps its two ends,
+// and gets a hash of the whole, since two may differ only in the middle.
+func ID(key string) string {
+	const longest, head, tail = 120, 60, 40
+	key = Text(key)
+	width := runewidth.StringWidth(key)
+	if width <= longest {
+		return key
+	}
+	return fmt.Sprintf("%s…%s (%08x)", runewidth.Truncate(key, head, ""), runewidth.TruncateLeft(key, width-tail, ""), crc32.ChecksumIEEE([]byte(key)))
+}
 
 // Command writes a command so that it can be pasted into a shell.
 func Command(args ...string) string { return Text(shellquote.Join(args...)) }

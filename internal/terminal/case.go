@@ -119,6 +119,9 @@ func caseFigures(c *store.Case, d CaseDetail) (rows [][]string) {
 		}
 		rows = append(rows, []string{"bytes allocated", format.Count(*c.Bytes), remark})
 	}
+	for _, name := range slices.Sorted(maps.Keys(c.Units)) {
+		rows = append(rows, []string{format.Text(name), format.UnitMedian(c.Units[name].Samples), "as the benchmark reports it"})
+	}
 	if d.Result == "" {
 		return append(rows, []string{"result", format.Missing, "the case gives none to check"})
 	}

@@ -31,6 +31,10 @@ func (p *Printer) Comparisons(run *store.Run) {
 		p.Blank()
 		p.comparisonTable(run, listed)
 	}
+	if large := format.LargeChanges(run); large != "" {
+		p.Blank()
+		p.Line("%s", p.Bold(large))
+	}
 	var failures []failure
 	for _, c := range ranked {
 		failures = append(failures, failure{c.Key, c.Error})
@@ -82,7 +86,7 @@ func (p *Printer) comparisonTable(run *store.Run, listed []*store.Comparison) {
 	inexact := false
 	for _, c := range listed {
 		row := make([]string, len(header))
-		row[0], row[9], row[10] = format.Text(c.Key), p.trend(format.TrendOf(run, c), format.Text(format.Answer(c))), p.gateMark(c)
+		row[0], row[9], row[10] = format.ID(c.Key), p.trend(format.TrendOf(run, c), format.Text(format.Answer(c))), p.gateMark(c)
 		if several {
 			row[1] = format.Text(c.Backend)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -74,42 +75,35 @@ func WorkersMarkdown(w io.Writer, workers []Worker) {
 }
 
 func checkTally(run *store.Run, cases []store.Case) string {
-	// A case counts once, under the last of these that any backend gave it.
-	words := []string{"", "unchecked", "checked and agreeing", "failed", "with results that disagree"}
-	worst := map[string]int{}
-	for _, c := range cases {
-		rank := 3
-		if c.Error == "" || disagrees(&c) {
-			rank = map[store.CheckStatus]int{store.Unchecked: 1, store.Agrees: 2, store.Disagrees: 4}[cmp.Or(c.Check, &store.Check{}).Status]
-		}
-		worst[c.Key()] = max(worst[c.Key()], rank)
-	}
-	counts := make([]int, len(words))
-	for _, rank := range worst {
-		counts[rank]++
-	}
+	outcomes := format.Outcomes(cases)
+	counts := format.CountOutcomes(outcomes)
 	var parts []string
-	for _, rank := range []int{4, 3, 2, 1} {
-		if counts[rank] > 0 {
-			parts = append(parts, format.Count(float64(counts[rank]))+" "+words[rank])
+	add := func(outcome format.Outcome, words string) {
+		if counts[outcome] > 0 {
+			parts = append(parts, format.Count(float64(counts[outcome]))+" "+words)
 		}
 	}
+	add(format.Disagreeing, "with results that disagree")
+	add(format.Broken, "failed")
+	add(format.Agreeing, "checked and agreeing")
+	add(format.Unchecked, "unchecked")
 	if run.Incomplete {
 		parts = append(parts, "and the run is incomplete")
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s on %s: %s", format.Plural(len(worst), "case"), strings.Join(run.BackendNames(), ", "), strings.Join(parts, ", ")), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("%s on %s: %s", format.Plural(len(outcomes), "case"), strings.Join(run.BackendNames(), ", "), strings.Join(parts, ", ")), ": ")
 }
-
-func disagrees(c *store.Case) bool { return c.Check != nil && c.Check.Status == store.Disagrees }
 
 func (p *Printer) disagreements(cases []store.Case) {
 	shown := map[string]bool{}
 	for i := range cases {
-		if c := &cases[i]; disagrees(c) && !shown[c.Key()] {
-			if shown[c.Key()] = true; len(shown) <= MaxFailures {
-				p.Blank()
-				p.Line("%s %s", p.Bad(format.Text(c.Key())+":"), format.Lines(c.Check.Detail))
-			}
+		c := &cases[i]
+		if !format.Disagrees(c) || shown[c.Key()] {
+			continue
+		}
+		shown[c.Key()] = true
+		if len(shown) <= MaxFailures {
+			p.Blank()
+			p.Line("%s %s", p.Bad(format.ID(c.Key())+":"), format.Lines(c.Check.Detail))
 		}
 	}
 	if more := len(shown) - MaxFailures; more > 0 {
@@ -129,20 +123,21 @@ func (p *Printer) sideBySide(run *store.Run, title string, cases []store.Case) {
 		at, known := place[c.Key()]
 		if !known {
 			at, place[c.Key()] = len(rows), len(rows)
-			rows = append(rows, append([]string{format.Text(c.Key())}, slices.Repeat([]string{format.Missing}, len(backends))...))
+			rows = append(rows, append([]string{format.ID(c.Key())}, slices.Repeat([]string{format.Missing}, len(backends))...))
 			medians = append(medians, make([]float64, len(backends)))
 		}
 		column := slices.Index(backends, c.Backend)
 		cell := format.Median(c.Samples)
-		switch {
-		case c.Error != "":
+		if format.Disagrees(c) {
+			rows[at][0] = p.Bad(format.ID(c.Key()) + " (results disagree)")
+		}
+		if c.Error != "" {
 			cell = p.Bad("failed")
-		case disagrees(c):
-			rows[at][0] = p.Bad(format.Text(c.Key()) + " (results disagree)")
-		default:
+		} else if !format.Dissents(c) {
 			medians[at][column] = stats.Median(c.Samples)
 		}
-		if nearEmpty[[2]int{at, column}] = c.NearEmpty; c.NearEmpty {
+		nearEmpty[[2]int{at, column}] = c.NearEmpty
+		if c.NearEmpty {
 			cell = "† " + cell
 		}
 		rows[at][1+column] = cell
@@ -155,7 +150,8 @@ func (p *Printer) sideBySide(run *store.Run, title string, cases []store.Case) {
 		mark := ""
 		for at, row := range medians {
 			if column > 0 && row[0] > 0 && row[column] > 0 {
-				if ratios = append(ratios, row[0]/row[column]); nearEmpty[[2]int{at, 0}] || nearEmpty[[2]int{at, column}] {
+				ratios = append(ratios, row[0]/row[column])
+				if nearEmpty[[2]int{at, 0}] || nearEmpty[[2]int{at, column}] {
 					mark = " †"
 				}
 			}
@@ -178,26 +174,20 @@ func trust(run *store.Run, cases []store.Case) (lines []string) {
 			lines = append(lines, line)
 		}
 	}
-	radii := map[string][]float64{}
+	lines = format.Method(run, cases)
 	var noted []store.Case
 	for _, c := range cases {
-		add(c.Once, "Each sample is one cold call in a fresh process.")
-		add(c.Empty != nil, "The time of an empty call is subtracted from the times of "+c.Backend+".")
 		add(c.NearEmpty, "† less than four times an empty call, so the subtraction leaves a rough figure")
 		add(len(c.AllCPUs) > 0, "Batch cases were also timed on all CPUs; report.md has those times.")
-		if c.Check != nil && c.Check.RadiusRatio != nil {
-			radii[c.Backend] = append(radii[c.Backend], *c.Check.RadiusRatio)
-		}
 		if c.Check != nil && c.Check.Status == store.Unchecked {
 			c.Notes = append(slices.Clip(c.Notes), "unchecked: "+c.Check.Detail)
 		}
 		noted = append(noted, c)
 	}
-	for _, name := range run.BackendNames() {
-		if ratios := radii[name]; len(ratios) > 0 {
-			span := slices.Compact([]string{fmt.Sprintf("%.3g×", slices.Min(ratios)), fmt.Sprintf("%.3g×", slices.Max(ratios))})
-			add(true, fmt.Sprintf("Radius ratio of %s's balls to the first backend's: %s, over %s.", name, strings.Join(span, " to "), format.Plural(len(ratios), "case")))
-		}
+	for _, radii := range format.RadiusRatios(cases) {
+		ratios := slices.Sorted(maps.Values(radii.Ratios))
+		span := slices.Compact([]string{fmt.Sprintf("%.3g×", ratios[0]), fmt.Sprintf("%.3g×", ratios[len(ratios)-1])})
+		add(true, fmt.Sprintf("Radius ratio, %s: %s, over %s.", radii.Name, strings.Join(span, " to "), format.Plural(len(ratios), "case")))
 	}
 	if d := run.Drift; d != nil {
 		add(true, fmt.Sprintf("Drift: %s between %d timings of the sentinel, %s (%s).", format.Share(d.Spread), len(d.Medians), d.ID, d.Backend))

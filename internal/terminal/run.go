@@ -41,8 +41,12 @@ func (p *Printer) Cases(run *store.Run) {
 	if len(events) > 1 {
 		spread += " of " + header[2]
 	}
-	amounts := format.Amounts(cases)
-	header = slices.Concat(header, []string{spread, "IPC"}, amounts, []string{"clock", "top function"})
+	amounts, units := format.Amounts(cases), format.Units(cases)
+	header = slices.Concat(header, []string{spread, "IPC"}, amounts)
+	for _, unit := range units {
+		header = append(header, format.Text(unit))
+	}
+	header = append(header, "clock", "top function")
 
 	var rows [][]string
 	areas, byArea := format.ByArea(cases, func(c store.Case) string { return c.ID })
@@ -53,11 +57,11 @@ func (p *Printer) Cases(run *store.Run) {
 			rows = append(rows, make([]string, len(header)), heading)
 		}
 		for _, c := range byArea[area] {
-			rows = append(rows, p.caseRow(&c, events, amounts, several))
+			rows = append(rows, p.caseRow(&c, events, amounts, units, several))
 		}
 	}
 	p.Blank()
-	p.Table("ll"+strings.Repeat("r", len(events)+len(amounts)+3)+"l", usedColumns(header, rows), rows)
+	p.Table("ll"+strings.Repeat("r", len(header)-3)+"l", usedColumns(header, rows), rows)
 	if slices.ContainsFunc(cases, func(c store.Case) bool { return format.Inexact(c.Exact) != "" }) {
 		p.Line("  %s", p.Dim(format.InexactLegend))
 	}
@@ -71,8 +75,8 @@ func (p *Printer) Cases(run *store.Run) {
 	p.failures(cases)
 }
 
-func (p *Printer) caseRow(c *store.Case, events, amounts []string, withBackend bool) []string {
-	row := []string{format.Text(c.Key()), ""}
+func (p *Printer) caseRow(c *store.Case, events, amounts, units []string, withBackend bool) []string {
+	row := []string{format.ID(c.Key()), ""}
 	if withBackend {
 		row[1] = format.Text(c.Backend)
 	}
@@ -101,6 +105,9 @@ func (p *Printer) caseRow(c *store.Case, events, amounts []string, withBackend b
 			cell = format.Count(amount)
 		}
 		row = append(row, cell)
+	}
+	for _, name := range units {
+		row = append(row, format.UnitMedian(c.Units[name].Samples))
 	}
 	return append(row, format.Median(c.Times()), last)
 }
