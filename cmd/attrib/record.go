@@ -73,6 +73,9 @@ With --engine perf the command runs at full speed, and is sampled.`,
 			if engine.perf() {
 				result, err = record.Perf(ctx, command, frequency, opts.Depth)
 			} else {
+				if command.IsGo() && !cmd.Flags().Changed("depth") {
+					opts.Depth = record.GoDepth
+				}
 				result, err = recordCounts(ctx, command, opts, extra)
 			}
 			if err != nil {

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
-	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/trace/calltree"
@@ -31,10 +29,6 @@ func Callgrind(ctx context.Context, tool *valgrind.Tool, c Command, opts valgrin
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	if path, err := exec.LookPath(c.Args[0]); err == nil && build.IsGo(path) {
-		// Its contexts would be wrong, and without number.
-		opts.Depth = 0
-	}
 	opts.Threads = valgrind.ManyThreads
 	args := append(tool.Args(opts, filepath.Join(dir, "dump.%p")), "--trace-children=yes", "--vgdb=no", "--log-file="+filepath.Join(dir, "log.%p"))
 	for _, function := range dumpBefore {
@@ -60,7 +54,8 @@ func Callgrind(ctx context.Context, tool *valgrind.Tool, c Command, opts valgrin
 		return nil, errors.Join(r.Failure, err, errors.New("no profile was written"))
 	}
 	var cache symbols.Cache
-	r.flattenGo(tree, &cache)
+	tree = repairGo(tree, &cache)
+	r.Warnings = append(r.Warnings, unknownCallers(tree)...)
 	r.Calls = map[string]int64{}
 	for _, f := range tree.Functions() {
 		r.Calls[f.Name] = f.Calls

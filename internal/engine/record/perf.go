@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 
-	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/engine/perf/sampling"
 	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/trace/calltree"
@@ -25,12 +23,9 @@ func Perf(ctx context.Context, c Command, frequency, depth int) (*Result, error)
 	if err != nil {
 		return nil, err
 	}
-	o := sampling.Options{Frequency: frequency}
+	o := sampling.Options{Frequency: frequency, FramePointers: c.IsGo()}
 	if o.Event, err = sampling.Event(perfctr.CoresLike(proc.AllowedCPUs()[0])); err != nil {
 		return nil, err
-	}
-	if path, err := exec.LookPath(c.Args[0]); err == nil {
-		o.FramePointers = build.IsGo(path)
 	}
 	dir, err := proc.Scratch()
 	if err != nil {

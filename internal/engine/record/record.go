@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/host/proc"
 )
 
@@ -47,6 +48,12 @@ func (c Command) Check() error {
 		return fmt.Errorf("cannot run %s: there is no such program", c.Args[0])
 	}
 	return fmt.Errorf("cannot run %[1]s: it is not on the PATH.\nFor a program in this folder write ./%[1]s; for a pipeline, sh -c '…'", c.Args[0])
+}
+
+// IsGo reports whether the command itself is a Go program.
+func (c Command) IsGo() bool {
+	path, err := exec.LookPath(c.Args[0])
+	return err == nil && build.IsGo(path)
 }
 
 // How long a command has to end by itself after Ctrl-C, and then after SIGTERM.
