@@ -116,3 +116,9 @@ BenchmarkB 1 4 hits/op
 		t.Errorf("without a time: %+v", b)
 	}
 }
+
+func TestGoTextWithBareCarriageReturns(t *testing.T) {
+	if got := mustRead(t, strings.ReplaceAll(goSample, "\n", "\r")); !reflect.DeepEqual(got, mustRead(t, goSample)) {
+		t.Errorf("got %+v", got)
+	}
+}

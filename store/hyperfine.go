@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A hyperfineResult is one command's runs. Version 1 has a list for each figure,
@@ -24,6 +25,8 @@ type hyperfineResult struct {
 	}
 }
 
+func (r hyperfineResult) id() string { return strings.TrimSpace(cmp.Or(r.Name, r.Command)) }
+
 type hyperfineFigure struct {
 	Value *float64
 	Unit  string
@@ -38,10 +41,10 @@ func parseHyperfine(data []byte) (*Run, error) {
 	run := &Run{}
 	uses := map[string]int{}
 	for _, result := range doc.Results {
-		uses[cmp.Or(result.Name, result.Command)]++
+		uses[result.id()]++
 	}
 	for i, result := range doc.Results {
-		c := Case{ID: cmp.Or(result.Name, result.Command), K: 1}
+		c := Case{ID: result.id(), K: 1}
 		if c.ID == "" {
 			return nil, fmt.Errorf(`%w: it has "results" as hyperfine's JSON does, but result %d names no "command"`, ErrNotRun, i+1)
 		}

@@ -84,6 +84,9 @@ func parse(data []byte) (*Run, error) {
 	if len(text) == 0 {
 		return nil, fmt.Errorf("%w: it is empty", ErrNotRun)
 	}
+	if !bytes.Contains(text, []byte("\n")) && bytes.Contains(text, []byte("\r")) {
+		return parse(bytes.ReplaceAll(data, []byte("\r"), []byte("\n")))
+	}
 	// What go test printed before its benchmarks may start with anything.
 	if bytes.Contains(text, []byte("Benchmark")) && benchmarkLine.Match(text) {
 		return parseGoBench(data)

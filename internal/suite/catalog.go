@@ -43,20 +43,40 @@ func (s *Suite) Rows(ctx context.Context) ([]*Row, error) {
 		}
 		return ParseCatalog(s.Catalog.File, string(text))
 	case s.Catalog.Command != "":
-		var stdout bytes.Buffer
-		var stderr proc.Tail
-		cmd := exec.Command("sh", "-c", s.Catalog.Command)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = s.Dir, &stdout, &stderr
-		if err := proc.Run(ctx, cmd); err != nil {
-			return nil, fmt.Errorf("the catalog command `%s` failed: %w\n%s", s.Catalog.Command, err, stderr.Lines(15))
-		}
-		text, err := io.ReadAll(files.Text(&stdout))
+		text, err := s.catalogOutput(ctx)
 		if err != nil {
 			return nil, err
 		}
 		return ParseCatalog("output of `"+s.Catalog.Command+"`", string(text))
 	}
 	return nil, nil
+}
+
+// catalogOutput runs the catalog's command, and stops one that prints without end.
+func (s *Suite) catalogOutput(ctx context.Context) ([]byte, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	output, stdout := io.Pipe()
+	var stderr proc.Tail
+	cmd := exec.Command("sh", "-c", s.Catalog.Command)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Dir, stdout, &stderr
+	ended := make(chan error)
+	go func() {
+		err := proc.Run(ctx, cmd)
+		stdout.Close()
+		ended <- err
+	}()
+	text, err := files.ReadTextUpTo(output, 1<<30)
+	if err != nil {
+		output.Close()
+		stop()
+		<-ended
+		return nil, fmt.Errorf("cannot read the output of the catalog command `%s`, whose limit is 1 GiB: %w", s.Catalog.Command, err)
+	}
+	if err := <-ended; err != nil {
+		return nil, fmt.Errorf("the catalog command `%s` failed: %w\n%s", s.Catalog.Command, err, stderr.Lines(15))
+	}
+	return text, nil
 }
 
 // ParseCatalog reads a catalog as people save it. name is for messages.

@@ -101,20 +101,48 @@ func Load(path string) (*profile.Profile, error) {
 // maxProfile bounds an unpacked pprof profile, which is read whole.
 const maxProfile = 1 << 30
 
+// unpacked reads a pprof profile whole.
+func (in *Input) unpacked() ([]byte, error) {
+	magic, _ := in.Peek(1)
+	packed := magic[0] == 0x1f
+	if in.tooLarge(packed) {
+		return nil, files.ErrTooLarge
+	}
+	if !packed {
+		return files.ReadUpTo(in, maxProfile)
+	}
+	z, err := gzip.NewReader(in)
+	if err != nil {
+		return nil, err
+	}
+	return files.ReadUpTo(z, maxProfile)
+}
+
+// tooLarge measures a file without keeping any of it. A pipe cannot be read twice, so it passes.
+func (in *Input) tooLarge(packed bool) bool {
+	info, err := in.file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	// Deflate packs by this factor at best, so a small file needs no look.
+	const bestRatio = 1032
+	if !packed || info.Size() <= maxProfile/bestRatio {
+		return info.Size() > maxProfile
+	}
+	z, err := gzip.NewReader(io.NewSectionReader(in.file, 0, info.Size()))
+	if err != nil {
+		return false
+	}
+	size, _ := io.CopyN(io.Discard, z, maxProfile+1)
+	return size > maxProfile
+}
+
 // Profile is Load for an open input.
 func (in *Input) Profile() (*profile.Profile, error) {
 	if !in.IsPprof() {
 		return ConvertWhole(in)
 	}
-	var r io.Reader = in
-	var err error
-	if magic, _ := in.Peek(1); magic[0] == 0x1f {
-		r, err = gzip.NewReader(in)
-	}
-	var data []byte
-	if err == nil {
-		data, err = files.ReadUpTo(r, maxProfile)
-	}
+	data, err := in.unpacked()
 	if errors.Is(err, files.ErrTooLarge) {
 		return nil, fmt.Errorf("%s: the profile unpacks to more than 1 GiB, which is the limit", in.Name)
 	}
