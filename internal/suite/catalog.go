@@ -103,7 +103,7 @@ func ParseCatalog(name, text string) ([]*Row, error) {
 		}
 		row, err := newRow(fields)
 		if err != nil {
-			if len(rows) == 0 && header == 0 {
+			if len(rows) == 0 && header == 0 && !isRow(fields) && hasRow(text) {
 				err = fmt.Errorf("%w\nIf the line is a title, start it with #, or put a header below it", err)
 			}
 			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
@@ -136,6 +136,15 @@ func headerLine(text string) int {
 		}
 	}
 	return 0
+}
+
+func hasRow(text string) bool {
+	for line := range strings.Lines(text) {
+		if isRow(splitRow(line)) {
+			return true
+		}
+	}
+	return false
 }
 
 // isRow reports whether a line was meant as a row, even a faulty one.
@@ -186,8 +195,12 @@ func newRow(fields []string) (*Row, error) {
 	if row.ID == "" {
 		return nil, fmt.Errorf("the row has no id")
 	}
+	if strings.EqualFold(row.ID, "total") && row.Family+row.Op == "" {
+		return nil, fmt.Errorf("the row looks like a spreadsheet's total, and not like a case; remove it")
+	}
 	var err error
-	if row.Bits, err = strconv.Atoi(fields[3]); err != nil {
+	row.Bits, err = strconv.Atoi(fields[3])
+	if err != nil {
 		return nil, fmt.Errorf("bits is %.40q, not a whole number; the fields are %s, then the operands", fields[3], strings.Join(columns, ", "))
 	}
 	for _, operand := range fields[len(columns):] {
