@@ -5,11 +5,13 @@ package gotool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"go/version"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -27,7 +29,8 @@ type Request struct {
 	Tags    string   // build tags, joined by commas
 	Test    bool     // build the package's test binary, in place of its main
 
-	module Overlay // a go.mod that stands in for the project's
+	module  Overlay // a go.mod that stands in for the project's
+	program string  // the go command, if it is not the one on the PATH
 }
 
 // The names of the binaries have one length, which keeps stacks alike.
@@ -72,7 +75,7 @@ func Build(ctx context.Context, r Request, out string) (suite.Product, error) {
 // Sentences for a toolchain whose runtime attrib cannot steady.
 const (
 	Unsteady = "Counts will vary a little from run to run, and more where maps are used. " + WayOut
-	WayOut   = "An installed Go 1.24 to 1.26 gives exact ones"
+	WayOut   = "Go 1.24 to 1.27 give exact ones"
 )
 
 // Compile builds the requested package with the overlay.
@@ -83,7 +86,16 @@ func (r Request) Compile(ctx context.Context, o Overlay, binary string) error {
 	}
 	// Paths and commit stamps would move data, and counts with it.
 	args = append(args, "-trimpath", "-buildvcs=false", "-o", binary)
-	_, err := r.overlaid(ctx, o, args[0], append(r.tagged(args[1:]), r.Package)...)
+	scratch, err := proc.Scratch()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	r, o, err = r.reaching(ctx, o, scratch)
+	if err != nil {
+		return err
+	}
+	_, err = r.overlaid(ctx, o, args[0], append(r.tagged(args[1:]), r.Package)...)
 	return err
 }
 
@@ -96,7 +108,7 @@ func (r Request) tagged(args []string) []string {
 
 func (r Request) goCommand(ctx context.Context, args ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command("go", args...)
+	cmd := exec.Command(cmp.Or(r.program, "go"), args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Dir, &stdout, &stderr
 	cmd.Env = append(append(cmd.Environ(), r.Env...), "GOPROXY=off")
 	err := proc.Run(ctx, cmd)

@@ -1,18 +1,18 @@
 package gotool
 
 import (
-	"embed"
+	"context"
 	"encoding/json"
 	"fmt"
+	"go/version"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/attrib/attrib/internal/host/proc"
 )
-
-var added embed.FS
 
 // An Overlay holds the files that a build sees in place of those on disk, by path.
 type Overlay map[string]string
@@ -21,7 +21,16 @@ type Overlay map[string]string
 // line, so that profiles still point into the real source.
 type Patch struct {
 	File, Old, New string
-	Optional       bool // some versions of Go lack Old
+	Optional       bool   // Some versions of Go lack Old, or the file.
+	Since, Before  string // These bound the versions of Go that it is for, such as "go1.27".
+}
+
+// isFor reports whether the patch is meant for a toolchain. One that was built
+// from an unreleased commit has no valid version, and counts as the newest.
+func (p Patch) isFor(tc Toolchain) bool {
+	name, _, _ := strings.Cut(tc["GOVERSION"], " ")
+	reached := func(v string) bool { return !version.IsValid(name) || version.Compare(name, v) >= 0 }
+	return (p.Since == "" || reached(p.Since)) && (p.Before == "" || !reached(p.Before))
 }
 
 // After returns a patch that adds code behind an anchor.
@@ -32,24 +41,24 @@ func After(file, anchor, code string) Patch {
 // Patched returns a package of the standard library with its patches and its
 // added file. The error says why the toolchain does not allow that.
 func Patched(tc Toolchain, pkg, added string, patches []Patch) (Overlay, error) {
-	if tc.InModuleCache(tc["GOROOT"]) {
-		return nil, fmt.Errorf("%s is a downloaded toolchain, whose sources Go lets no build replace", tc["GOVERSION"])
-	}
 	dir := filepath.Join(tc["GOROOT"], "src", pkg)
 	o := Overlay{filepath.Join(dir, "attrib.go"): added}
 	for _, p := range patches {
-		path := filepath.Join(dir, p.File)
-		if _, ok := o[path]; !ok {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				return nil, UnknownPackage(tc, pkg)
-			}
-			o[path] = string(text)
+		if !p.isFor(tc) {
+			continue
 		}
-		if !p.Optional && !strings.Contains(o[path], p.Old) {
+		path := filepath.Join(dir, p.File)
+		text, patched := o[path]
+		if !patched {
+			// A file that cannot be read is as good as one that lacks Old.
+			content, _ := os.ReadFile(path)
+			text = string(content)
+		}
+		if strings.Contains(text, p.Old) {
+			o[path] = strings.ReplaceAll(text, p.Old, p.New)
+		} else if !p.Optional {
 			return nil, UnknownPackage(tc, pkg)
 		}
-		o[path] = strings.ReplaceAll(o[path], p.Old, p.New)
 	}
 	return o, nil
 }
@@ -57,6 +66,28 @@ func Patched(tc Toolchain, pkg, added string, patches []Patch) (Overlay, error) 
 // UnknownPackage is the error for a package of the standard library that attrib cannot patch.
 func UnknownPackage(tc Toolchain, pkg string) error {
 	return fmt.Errorf("attrib does not know package %s as it is in %s", pkg, tc["GOVERSION"])
+}
+
+// reaching returns the request and the overlay in a form that Go accepts. Go keeps
+// the toolchains that it downloads in the module cache, and takes no overlay for
+// a path there. Through a link in the folder dir such a toolchain is like an
+// installed one, and with -trimpath the link leaves no trace in a build.
+func (r Request) reaching(ctx context.Context, o Overlay, dir string) (Request, Overlay, error) {
+	tc, err := r.Toolchain(ctx)
+	if err != nil || !tc.InModuleCache(tc["GOROOT"]) {
+		return r, o, err
+	}
+	link := filepath.Join(dir, "go")
+	r.program = filepath.Join(link, "bin", "go")
+	r.Env = append(slices.Clip(r.Env), "GOROOT="+link, "GOTOOLCHAIN=local")
+	moved := Overlay{}
+	for path, text := range o {
+		if within(tc["GOROOT"], path) {
+			path = link + strings.TrimPrefix(path, tc["GOROOT"])
+		}
+		moved[path] = text
+	}
+	return r, moved, os.Symlink(tc["GOROOT"], link)
 }
 
 // write saves the overlay in a new temporary folder, and returns the file that

@@ -16,7 +16,7 @@ func TestEveryRuntimePatchApplies(t *testing.T) {
 	}
 	for _, p := range runtimePatches {
 		text, _ := os.ReadFile(filepath.Join(tc["GOROOT"], "src", "runtime", p.File))
-		if !strings.Contains(string(text), p.Old) {
+		if p.isFor(tc) && !strings.Contains(string(text), p.Old) {
 			t.Errorf("%s: the patch at %q does not apply", p.File, p.Old)
 		}
 	}
@@ -46,5 +46,37 @@ func TestCountEnvKeepsTheUsersSettings(t *testing.T) {
 	}
 	if !has("GODEBUG=panicnil=1,asyncpreemptoff=1") || has("GOMEMLIMIT=") {
 		t.Errorf("got %q", env)
+	}
+}
+
+func TestPatchesForVersions(t *testing.T) {
+	early, late := Patch{Before: "go1.27"}, Patch{Since: "go1.27"}
+	for name, wantLate := range map[string]bool{
+		"go1.26.8": false, "go1.26.1 X:nodwarf5": false, "go1.26.1-X:nodwarf5": false,
+		"go1.27rc1": true, "go1.27.5": true, "devel go1.28-abcdef": true,
+	} {
+		tc := Toolchain{"GOVERSION": name}
+		if late.isFor(tc) != wantLate || early.isFor(tc) == wantLate {
+			t.Errorf("%s gets the wrong patch", name)
+		}
+	}
+}
+
+// A build falls back to Go's own runtime if this fails, and shows no compiler's error.
+func TestSteadyRuntimeCompiles(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles the runtime")
+	}
+	r := Request{Package: "../../../worker/kit/testdata/workers/go"}
+	tc, err := r.Toolchain(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	steady, err := SteadyRuntime(tc)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := r.Compile(t.Context(), steady, filepath.Join(t.TempDir(), "worker")); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -3,25 +3,67 @@ package gotool
 import (
 	_ "embed"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
 
-//go:embed runtime.go.txt
-var runtimeAddition string
+// These files join package runtime.
+var (
+	//go:embed runtime.go.txt
+	heapAddition string
+	//go:embed random.go.txt
+	randomAddition string
+	//go:embed sched.go.txt
+	schedAddition string
+)
 
-const arm64Start = "TEXT runtime·rt0_go(SB),NOSPLIT|TOPFRAME,$0"
+// This file joins the package that implements maps.
+const mapsAddition = `package maps
+
+import _ "unsafe"
+
+//go:linkname attribSeed runtime.attribMapSeed
+var attribSeed uintptr
+`
+
+const (
+	arm64Start = "TEXT runtime·rt0_go(SB),NOSPLIT|TOPFRAME,$0"
+	// This ends mrandinit, and makes a function of the lines that seed a thread's cheap generators.
+	splitSeeding = "attribSeedCheap(mp, seed[0]) }; func attribSeedCheap(mp *m, seed uint64) { "
+	linkToRand   = "//go:linkname runtime_rand runtime.rand"
+	mapsFile     = "../internal/runtime/maps/map.go"
+)
 
 var runtimePatches = []Patch{
 	// Hash keys, and from Go 1.26 the heap's address, come from this seed.
-	{File: "rand.go", Old: "globalRand.state.Init(*seed)", New: "globalRand.state.Init([32]byte{1})"},
+	{File: "rand.go", Old: "globalRand.state.Init(*seed)", New: "globalRand.state.Init(attribFirstSeed())"},
 	// Each thread has a generator, and draws from it to start another thread. So
-	// the seed of a map made in init or in a set-up would depend on the scheduler.
-	// With one processor, all can share the first thread's.
+	// what init or a set-up draws would depend on the scheduler. With one
+	// processor, all can share the first thread's.
 	{File: "rand.go", Old: "c := &mp.chacha8", New: "c := &m0.chacha8"},
-	{File: "rand.go", Old: "mp.cheaprand = rand()", New: "mp.cheaprand = seed[0]"},
+	{File: "rand.go", Old: "mp.cheaprand = rand()", New: splitSeeding + "mp.cheaprand = seed", Before: "go1.27"},
+	{File: "rand.go", Old: "mp.cheaprand = uint32(rand())", New: splitSeeding + "mp.cheaprand = uint32(seed)", Since: "go1.27"},
+	{File: "rand.go", Old: "mp.cheaprand64 = rand()", New: "mp.cheaprand64 = seed", Since: "go1.27"},
+	// A program's random inputs get a generator from which nothing else draws.
+	{File: "../math/rand/rand.go", Old: linkToRand, New: linkToRand + "Input", Optional: true},
+	{File: "../math/rand/v2/rand.go", Old: linkToRand, New: linkToRand + "Input", Optional: true},
+	// The maps of init and of a set-up do not draw their seeds. See attribMapSeed.
+	{File: mapsFile, Old: "m.seed = uintptr(rand())", New: "if m.seed = attribSeed; m.seed == 0 { m.seed = uintptr(rand()) }", Since: "go1.24"},
+	{File: "../internal/sync/hashtriemap.go", Old: linkToRand, New: linkToRand + "MapSeed", Optional: true},
+
 	// Preemption comes by the clock, and costs over a thousand instructions.
 	After("proc.go", "pd := &pp.sysmontick", "; if !attribContended(pp, now) { pd.schedwhen = now; continue }"),
+	{File: "proc.go", Old: "pd.schedwhen+forcePreemptNS <= now", New: "attribOverdue(pp, now-pd.schedwhen)"},
+	// CountEnv turns off preemption by signal, which two cases still need: a loop
+	// without calls, and stopping the world after a program has raised GOMAXPROCS.
+	{File: "signal_unix.go", Old: "sig == sigPreempt && debug.asyncpreemptoff == 0", New: "sig == sigPreempt"},
+	{File: "proc.go", Old: "preemptMSupported && debug.asyncpreemptoff == 0", New: "preemptMSupported && gomaxprocs > 1"},
+	{File: "preempt.go", Old: "preemptMSupported && debug.asyncpreemptoff == 0", New: "preemptMSupported"},
+	// Callgrind survives a signal only if its handler runs below every other stack.
+	After("os_linux.go", "mp.gsignal = malg(32 * 1024)", "; attribLowerSignalStack(mp.gsignal)"),
+	{File: "proc.go", Old: "stackfree(mp.gsignal.stack)", New: "stackfree(attribReturnSignalStack(mp.gsignal))"},
+
 	// A running program reuses memory, and so has to clear it. Without the
 	// collector that would depend on which pages were once a stack.
 	After("mheap.go", "\ts.init(base, npages)", "; s.needzero = 1"),
@@ -37,17 +79,27 @@ var runtimePatches = []Patch{
 // SteadyRuntime returns package runtime without its sources of chance. The
 // error says why the toolchain does not allow that.
 func SteadyRuntime(tc Toolchain) (Overlay, error) {
-	return Patched(tc, "runtime", runtimeAddition, runtimePatches)
+	o, err := Patched(tc, "runtime", heapAddition, runtimePatches)
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(tc["GOROOT"], "src", "runtime")
+	o[filepath.Join(dir, "attrib_random.go")] = randomAddition
+	o[filepath.Join(dir, "attrib_sched.go")] = schedAddition
+	o[filepath.Join(dir, filepath.Dir(mapsFile), "attrib.go")] = mapsAddition
+	return o, nil
 }
 
 // Additions returns all that attrib adds to the runtime, as text for a cache's key.
-func Additions() string { return fmt.Sprint(runtimePatches, runtimeAddition) }
+func Additions() string {
+	return fmt.Sprint(runtimePatches, heapAddition, randomAddition, schedAddition, mapsAddition)
+}
 
 // CountEnv returns the variables that any Go program needs under Callgrind, to
 // go after env, the ones that it has already.
 func CountEnv(env []string) []string {
-	// Callgrind aborts on the signal that preempts a goroutine. A stack that
-	// shrinks grows again, and the memory profiler samples at random.
+	// With Go's own runtime, Callgrind aborts on the signal that preempts a goroutine.
+	// A stack that shrinks grows again, and the memory profiler samples at random.
 	debug := "asyncpreemptoff=1,gcshrinkstackoff=1,memprofilerate=0"
 	for _, entry := range slices.Backward(env) {
 		if own, ok := strings.CutPrefix(entry, "GODEBUG="); ok {

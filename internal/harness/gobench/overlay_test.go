@@ -15,9 +15,6 @@ func TestPatchesApplyAndKeepLines(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if tc.InModuleCache(tc["GOROOT"]) {
-		t.Skip("a downloaded toolchain takes no overlay")
-	}
 	steady, err := gotool.SteadyRuntime(tc)
 	if err != nil {
 		t.Fatal(err)

@@ -377,6 +377,9 @@ func (s *server) calls(n int) []byte {
 	s.line = append(s.line[:0], '{')
 	if marking {
 		s.count(n)
+		if spun != nil && spun() {
+			return encode(nil, errSpins)
+		}
 	} else {
 		s.clock(n)
 	}
@@ -510,6 +513,15 @@ var settle func(step int)
 //
 //go:linkname renew runtime.attribRenew
 var renew func() bool
+
+// spun, from there too, reports whether a goroutine that never rests has had a
+// turn since the last settle.
+//
+//go:linkname spun runtime.attribSpun
+var spun func() bool
+
+var errSpins = errors.New("another goroutine spins during the calls, and runs until the clock preempts it, so a count would measure only the clock.\n" +
+	"Let that goroutine block when it has no work, or time the case with `attrib report`")
 
 func init() {
 	// Collection is toggled for a thread. It must be the main one: the others

@@ -3,6 +3,7 @@
 package benchworker
 
 import (
+	"errors"
 	"os"
 	"runtime"
 	"strconv"
@@ -77,13 +78,36 @@ func settleAt(step int) {
 	}
 }
 
+func settleForSetUp(step int) {
+	if settle != nil {
+		settle(step)
+		fixMapSeeds()
+	}
+}
+
+// fixMapSeeds, from the same runtime, makes the seeds of new maps independent of
+// how many came before them, until the next settle.
+//
+//go:linkname fixMapSeeds runtime.attribFixMapSeeds
+var fixMapSeeds func()
+
+// spun, from there too, reports whether a goroutine that never rests has had a
+// turn since the last settle.
+//
+//go:linkname spun runtime.attribSpun
+var spun func() bool
+
+var errSpins = errors.New("another goroutine spins during the calls, and runs until the clock preempts it, so a count would measure only the clock.\n" +
+	"Let that goroutine block when it has no work, or time the case with `attrib report`")
+
 // hooked is set when package testing calls takeOver, pause and resume.
 var hooked bool
 
 // A counter marks the timed parts of one benchmark.
 type counter struct {
 	*server
-	n          int // the calls of a command that has no answer yet, or 0
+	n          int   // the calls of a command that has no answer yet, or 0
+	err        error // why that command has no count
 	b          *testing.B
 	thread     int
 	collecting bool
@@ -110,6 +134,9 @@ func (s *server) count(n int) error {
 	counting = c
 	output, err := s.runCurrent(1, false)
 	counting = nil
+	if c.err != nil {
+		return c.err
+	}
 	if err != nil || c.n == 0 {
 		return err
 	}
@@ -142,6 +169,10 @@ func takeOver(b *testing.B, run func(n int)) bool {
 		start := time.Now()
 		run(c.n)
 		if b.Failed() {
+			return true
+		}
+		if spun != nil && spun() {
+			c.err = errSpins
 			return true
 		}
 		request(dumpStats)
@@ -201,7 +232,7 @@ func resume(b *testing.B, on, reset bool) {
 		if c.phase++; c.phase == c.phases {
 			settleAt(1)
 		} else {
-			settleAt(1 + c.phase)
+			settleForSetUp(1 + c.phase)
 		}
 	}
 	if reset {
