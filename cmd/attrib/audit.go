@@ -1,24 +1,23 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
+
+	"github.com/attrib/attrib/internal/pipeline"
 
 	"github.com/spf13/cobra"
 
 	"github.com/attrib/attrib/internal/engine/valgrind"
-	"github.com/attrib/attrib/internal/job"
 	"github.com/attrib/attrib/internal/study/audit"
 )
 
 func init() { commands = append(commands, newAuditCommand) }
 
 type auditFlags struct {
-	suite   suiteFlags
-	options audit.Options
-	gate    gateFlags
-	json    bool
+	suite    suiteFlags
+	counting pipeline.Counting
+	gate     gateFlags
+	json     bool
 }
 
 func newAuditCommand(a *app) *cobra.Command {
@@ -38,20 +37,13 @@ attrib.toml.`,
   attrib audit --go ./... --json`,
 		Args:    cobra.NoArgs,
 		PreRunE: needLinux,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			j, err := f.suite.open(cmd, a)
-			if err != nil {
-				return err
-			}
-			defer j.Close()
-			return f.run(cmd.Context(), a, j)
-		},
+		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd, a) },
 	}
 	f.suite.add(cmd)
 	f.suite.addSelection(cmd)
-	c := &f.options.Counting
-	c.Depth = valgrind.DefaultDepth
-	addPositive(cmd, &f.options.Calls, "calls", maxCalls, "the usual number of calls (default: 20, or fewer if they are very costly)")
+	c := &f.counting.Options
+	c.Valgrind.Depth = valgrind.DefaultDepth
+	addPositive(cmd, &f.counting.Calls, "calls", maxCalls, "the usual number of calls (default: 20, or fewer if they are very costly)")
 	addJobs(cmd, &c.Jobs)
 	cmd.Flags().BoolVar(&c.Isolate, "isolate", false, "give each case its own process in every setting, not only to confirm a move")
 	f.gate.addLimit(cmd, "exit 1 if a count's noise is more than this `amount`: 1%, or a number of instructions")
@@ -59,37 +51,24 @@ attrib.toml.`,
 	return cmd
 }
 
-func (f *auditFlags) run(ctx context.Context, a *app, j *job.Job) error {
-	limits, err := f.gate.gate(j.Suite.Limits())
+func (f *auditFlags) run(cmd *cobra.Command, a *app) error {
+	spec, err := f.suite.spec(cmd)
 	if err != nil {
 		return err
 	}
-	if f.options.Engine, err = j.Callgrind(ctx); err != nil {
-		return err
-	}
-	targets, err := j.Targets(ctx, job.FirstBackend)
+	spec.Count, spec.Gate = &f.counting, f.gate.rules
+	result, err := audit.Run(cmd.Context(), spec, a.log)
 	if err != nil {
 		return err
-	}
-	f.options.Log = a.log
-	cases, err := audit.Run(ctx, targets, f.options)
-	if err != nil {
-		return err
-	}
-	if len(cases) == 0 {
-		return errors.New("no backend has code for the selected cases")
 	}
 	a.log.End()
-	verdict := audit.Apply(limits, cases)
 	if f.json {
-		encoder := json.NewEncoder(a.stdout)
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(map[string]any{"cases": cases, "incomplete": len(j.Failures) > 0})
+		err = a.printJSON(map[string]any{"cases": result.Cases, "incomplete": len(result.Failures) > 0})
 	} else {
-		audit.Print(a.out, cases)
+		a.out.Audit(result.Cases)
 	}
-	if err := errors.Join(err, errors.Join(j.Failures...)); err != nil {
+	if err := errors.Join(err, errors.Join(result.Failures...)); err != nil {
 		return err
 	}
-	return a.conclude(verdict)
+	return a.conclude(result.Verdict)
 }

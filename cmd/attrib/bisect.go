@@ -1,22 +1,21 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
+
+	"github.com/attrib/attrib/internal/pipeline"
 
 	"github.com/spf13/cobra"
 
 	"github.com/attrib/attrib/internal/build/checkout"
-	"github.com/attrib/attrib/internal/job"
 	"github.com/attrib/attrib/internal/judge/gate"
 	"github.com/attrib/attrib/internal/study/bisect"
 	"github.com/attrib/attrib/internal/terminal"
 )
 
 func init() { commands = append(commands, newBisectCommand) }
-
-const defaultBisectLimit = "1%"
 
 type bisectFlags struct {
 	suite     suiteFlags
@@ -41,29 +40,19 @@ not build are skipped. It exits 0 with a commit, and 2 if there is none to find.
   attrib bisect parse.small --good main~64 --bad main --limit 5%
   attrib bisect Quote --go ./strconv --good HEAD~20 --json`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || f.good == "" {
+			if len(args) != 1 || args[0] == "" || f.good == "" {
 				return errors.New("bisect takes one case's id and a good commit, such as: attrib bisect parse.small --good v1.2.0")
 			}
 			return nil
 		},
 		ValidArgsFunction: f.suite.completeCases,
 		PreRunE:           needLinux,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.output.check(); err != nil {
-				return err
-			}
-			j, err := f.suite.open(cmd, a)
-			if err != nil {
-				return err
-			}
-			defer j.Close()
-			return f.run(cmd.Context(), a, j, args[0])
-		},
+		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd, a, args[0]) },
 	}
 	f.suite.add(cmd)
 	f.measure.addCounting(cmd)
 	f.measure.addClock(cmd)
-	f.output.addDocument(cmd)
+	f.output.addForAnswer(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.good, "good", "", "a `commit` whose count is right")
 	flags.StringVar(&f.bad, "bad", "HEAD", "a later `commit` whose count is too high")
@@ -71,51 +60,44 @@ not build are skipped. It exits 0 with a commit, and 2 if there is none to find.
 	return cmd
 }
 
-func (f *bisectFlags) run(ctx context.Context, a *app, j *job.Job, id string) error {
-	limits, err := f.gate.gate(j.Suite.Limits())
+func (f *bisectFlags) spec(cmd *cobra.Command, id string) (pipeline.Spec, error) {
+	spec, err := f.suite.spec(cmd)
+	if err := cmp.Or(f.output.check(), err); err != nil {
+		return spec, err
+	}
+	spec.Choice.One, spec.Gate = id, f.gate.rules
+	spec.Profiles, spec.OutDir = pipeline.AllCases, f.output.dir
+	return f.measure.counted(spec, pipeline.AllCases)
+}
+
+func (f *bisectFlags) run(cmd *cobra.Command, a *app, id string) error {
+	spec, err := f.spec(cmd, id)
 	if err != nil {
 		return err
 	}
-	if j.Worker != "" || j.Builder.Repo == nil {
-		return errors.New("bisect builds commits of the project.\nRun it in a git repository, with an attrib.toml or with --go PACKAGES")
-	}
-	good, errGood := j.Resolve(ctx, f.good)
-	bad, errBad := j.Resolve(ctx, f.bad)
-	if err := errors.Join(errGood, errBad); err != nil {
-		return err
-	}
-	plan, err := f.measure.settle(ctx, j, job.AllCases, job.AllCases, f.output.dir)
+	b, err := bisect.Case(cmd.Context(), spec, f.good, f.bad, a.log, func(step bisect.Step) { a.log.Note("%s", terminal.BisectStep(step)) })
 	if err != nil {
 		return err
 	}
-	target, err := j.TargetAt(ctx, id, bad)
-	if err != nil {
-		return err
-	}
-	limit, ok := limits.Limit(target.ID)
-	if !ok {
-		limit, _ = gate.ParseLimit(defaultBisectLimit)
-	}
-	b, err := j.Bisect(ctx, target, good, bad, limit, plan, func(step bisect.Step) { a.log.Note("%s", terminal.BisectStep(step)) })
-	if err != nil {
-		return err
-	}
-	if !b.Found {
+	if !b.Outcome.Found {
 		advice := "Give a smaller --limit, or an earlier --good"
-		if dirty, _ := j.Builder.Repo.Dirty(ctx); dirty {
+		if b.Dirty {
 			advice += "; for a change that is not committed, use attrib case --baseline HEAD"
 		}
-		return fmt.Errorf("%s did not rise past %s: %s.\n%s", target.Key(), limit, terminal.BisectRange(b.Outcome), advice)
+		return fmt.Errorf("%s did not rise past %s: %s.\n%s", b.Key, b.Limit, terminal.BisectRange(b.Outcome), advice)
 	}
-	err = f.output.writeDocument(a, b.Run, bisectDocument(b, limit), func() {
-		a.out.Bisect(target.Key(), limit.String(), b.Outcome, b.Layout)
+	err = f.output.write(a, b.Run, bisectAnswer(b), func() {
+		a.out.Bisect(b.Key, b.Limit.String(), b.Outcome, b.Layout)
 		a.out.Blank()
 		a.out.Run(b.Run)
 	})
-	return errors.Join(err, a.conclude(new(gate.Gate).Apply(b.Run)))
+	_, verdict := new(gate.Gate).Apply(b.Run)
+	return errors.Join(err, a.conclude(verdict))
 }
 
-func bisectDocument(b *job.Bisection, limit gate.Limit) any {
+// bisectAnswer returns the keys that bisect adds to its run document.
+func bisectAnswer(b *bisect.Bisection) any {
+	o := b.Outcome
 	type step struct {
 		Hash    string         `json:"hash"`
 		Verdict bisect.Verdict `json:"verdict"`
@@ -143,13 +125,13 @@ func bisectDocument(b *job.Bisection, limit gate.Limit) any {
 		Layout    []string `json:"layout"`
 		Steps     []step   `json:"steps"`
 	}{
-		Commit: b.First.Commit.Hash, Subject: b.First.Commit.Subject, Good: b.Good.Commit.Hash, Bad: b.Bad.Commit.Hash,
-		Limit: limit.String(), Crept: b.Crept, RoseAgain: b.RoseAgain, Suspects: hashes(b.Suspects), Layout: hashes(b.Layout),
+		Commit: o.First.Commit.Hash, Subject: o.First.Commit.Subject, Good: o.Good.Commit.Hash, Bad: o.Bad.Commit.Hash,
+		Limit: b.Limit.String(), Crept: o.Crept, RoseAgain: o.RoseAgain, Suspects: hashes(o.Suspects), Layout: hashes(b.Layout),
 	}
-	if b.Merge != nil {
-		doc.Merge = b.Merge.Hash
+	if o.Merge != nil {
+		doc.Merge = o.Merge.Hash
 	}
-	for _, s := range b.Steps {
+	for _, s := range o.Steps {
 		doc.Steps = append(doc.Steps, step{s.Commit.Hash, s.Verdict, s.Count.Value, s.Count.Spread, s.Reason})
 	}
 	return doc

@@ -1,18 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
-	"github.com/spf13/cobra"
+	"github.com/attrib/attrib/internal/pipeline"
 
-	"github.com/attrib/attrib/internal/format"
-	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/judge/agree"
-	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/suite/shard"
-	"github.com/attrib/attrib/internal/terminal"
-	"github.com/attrib/attrib/internal/trace/profiles"
+	"github.com/spf13/cobra"
 )
 
 func init() { commands = append(commands, newCaseCommand) }
@@ -45,24 +40,14 @@ With --engine perf it counts and samples on the real processor instead.
   attrib case Quote --go ./strconv
   attrib case integer.add.64 --worker ./worker --catalog cases.tsv`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
+			if len(args) != 1 || args[0] == "" {
 				return errors.New("case takes one case's id, such as: attrib case integer.gcd.1024\n`attrib list` shows the ids")
 			}
 			return nil
 		},
 		ValidArgsFunction: f.suite.completeCases,
 		PreRunE:           needLinux,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := errors.Join(f.output.check(), f.other.checkGate(f.gate, f.measure.noClock)); err != nil {
-				return err
-			}
-			j, err := f.suite.open(cmd, a)
-			if err != nil {
-				return err
-			}
-			defer j.Close()
-			return f.run(cmd, a, j, args[0])
-		},
+		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd, a, args[0]) },
 	}
 	f.suite.add(cmd)
 	f.measure.addCounting(cmd)
@@ -74,79 +59,43 @@ With --engine perf it counts and samples on the real processor instead.
 	return cmd
 }
 
-func (f *caseFlags) run(cmd *cobra.Command, a *app, j *job.Job, id string) error {
-	ctx := cmd.Context()
-	limits, err := f.gate.gate(j.Suite.Limits())
+func (f *caseFlags) spec(cmd *cobra.Command, id string) (pipeline.Spec, error) {
+	spec, err := f.suite.spec(cmd)
+	if err := cmp.Or(errors.Join(f.output.check(), f.other.checkGate(f.gate, f.measure.noClock)), err); err != nil {
+		return spec, err
+	}
+	spec.Choice.One, spec.Check = id, pipeline.CheckSides
+	spec.Against, spec.Gate = f.other.against, f.gate.rules
+	spec.Profiles, spec.OutDir = pipeline.AllCases, f.output.dir
+	spec, err = f.measure.counted(spec, pipeline.AllCases)
 	if err != nil {
-		return err
+		return spec, err
 	}
-	plan, err := f.measure.settle(ctx, j, job.AllCases, job.AllCases, f.output.dir)
-	if err != nil {
-		return err
-	}
-	if err := f.sample.settle(ctx, j, &plan); err != nil {
-		return err
-	}
-	plan.Counting.Examine = true
-	pair, err := f.other.pairer(ctx, j, &plan, shard.Shard{})
-	if err != nil {
-		return err
-	}
-	target, err := j.Target(ctx, id)
-	if err != nil {
-		return err
-	}
-	pairs, err := pair([]measure.Target{target})
-	if err != nil {
-		return err
-	}
-	result, err := checkSides(ctx, a, pairs[0])
-	if err != nil {
-		return err
-	}
-	run, outcomes, err := j.Measure(ctx, pairs, plan)
-	if err != nil {
-		return err
-	}
-	now := outcomes[0].Now
-	if !now.Counted() && !f.output.json {
-		return errors.Join(now.Err, context.Cause(ctx))
-	}
-	verdict := limits.Apply(run)
-	err = f.output.write(a, run, func() {
-		detail := terminal.CaseDetail{Repeats: now.Repeats, Result: result, CallCounts: now.CallCounts()}
-		if p := j.Profile(now); p != nil {
-			detail.Summary = profiles.Summarize(p, now.Backend.Root())
-		} else if now.Sampled != nil {
-			detail.Summary, detail.SampledCalls = now.Sampled.Summary, now.Sampled.Calls
-		}
-		a.out.Case(run, detail)
-		if !plan.Stalls {
-			suggestStalls(cmd, a, run)
-		} else if a.out.Stalls(run); now.Sampled != nil && now.Sampled.Path != now.ProfilePath {
-			a.out.Blank()
-			a.out.Line("%s", format.Command("attrib", "view", now.Sampled.Path))
-		}
-	})
-	return errors.Join(err, context.Cause(ctx), a.conclude(verdict))
+	spec.Count.Options.Examine = true
+	return f.sample.apply(spec)
 }
 
-// checkSides runs each side once, and returns today's result.
-func checkSides(ctx context.Context, a *app, pair job.Pair) (string, error) {
-	now, err := job.Check(ctx, pair.Now)
-	if err != nil || now == nil {
-		return "", err
+func (f *caseFlags) run(cmd *cobra.Command, a *app, id string) error {
+	ctx := cmd.Context()
+	spec, err := f.spec(cmd, id)
+	if err != nil {
+		return err
 	}
-	if pair.Was != nil {
-		was, _ := job.Check(ctx, *pair.Was)
-		x, errX := agree.Parse(was)
-		y, errY := agree.Parse(now)
-		if errX == nil && errY == nil {
-			if d := agree.Compare(x, y).Difference; d != nil {
-				before, after := agree.Excerpts(d.A, d.B)
-				a.log.Warn("the two sides give different results, so they may not do the same work:\n  was %s\n  now %s", before, after)
-			}
+	result, err := pipeline.Run(ctx, spec, a.log)
+	if err != nil {
+		return err
+	}
+	outcome := result.Outcomes[0]
+	if !outcome.Now.Counted() && !f.output.json {
+		return errors.Join(outcome.Now.Err, context.Cause(ctx))
+	}
+	err = f.output.write(a, result.Run, nil, func() {
+		a.out.Case(result.Run, result.Detail)
+		if spec.Sampling.Stalls {
+			a.out.Stalls(result.Run, outcome)
+		} else {
+			suggestStalls(cmd, a, result.Run)
 		}
-	}
-	return string(now), nil
+	})
+	return errors.Join(err, context.Cause(ctx), a.conclude(result.Verdict))
 }

@@ -49,20 +49,20 @@ differ for no reason in the code; count --baseline takes them in pairs.`,
 			}
 			var run *store.Run
 			var err error
-			terminal := func() { a.out.Run(run) }
+			print := a.out.Run
 			if profiles.Sniff(args[0]) || profiles.Sniff(args[1]) {
 				run, err = compareProfileFiles(args, event, output.dir)
-				terminal = func() { a.out.Comparison(run, &run.Comparisons[0], top) }
+				print = func(run *store.Run) { a.out.Comparison(run, &run.Comparisons[0], top) }
 			} else if event != "" {
 				err = errors.New("--event is for two profiles; two runs are compared in all their events")
 			} else {
-				run, err = compareRunFiles(args, verdicts.Options)
+				run, err = compareRunFiles(args, verdicts.options)
 			}
 			if err != nil {
 				return err
 			}
 			run.Baseline = args[0]
-			return a.gateAndWrite(run, &limits, &output, terminal)
+			return a.gateAndWrite(run, limits.rules, &output, print)
 		},
 	}
 	output.add(cmd)

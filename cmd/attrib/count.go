@@ -1,13 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
-	"github.com/spf13/cobra"
+	"github.com/attrib/attrib/internal/pipeline"
 
-	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/suite/shard"
+	"github.com/spf13/cobra"
 )
 
 func init() { commands = append(commands, newCountCommand) }
@@ -18,7 +18,6 @@ type countFlags struct {
 	other    otherSideFlags
 	gate     gateFlags
 	output   outputFlags
-	shard    shard.Shard
 	clockAll bool
 	profiles bool
 }
@@ -38,17 +37,7 @@ clock agrees. A case that fails is reported, and the others go on.`,
   attrib count --go ./... --baseline HEAD --format markdown`,
 		Args:    cobra.NoArgs,
 		PreRunE: needLinux,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(f.output.check(), f.other.checkGate(f.gate, f.measure.noClock)); err != nil {
-				return err
-			}
-			j, err := f.suite.open(cmd, a)
-			if err != nil {
-				return err
-			}
-			defer j.Close()
-			return f.run(cmd, a, j)
-		},
+		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd, a) },
 	}
 	f.suite.add(cmd)
 	f.suite.addSelection(cmd)
@@ -57,54 +46,41 @@ clock agrees. A case that fails is reported, and the others go on.`,
 	f.other.add(cmd)
 	f.gate.add(cmd)
 	f.output.add(cmd)
-	cmd.Flags().Var(&f.shard, "shard", "measure only this part of the cases; attrib merge joins the parts")
+	cmd.Flags().Var(&f.suite.choice.Shard, "shard", "measure only this part of the cases; attrib merge joins the parts")
 	cmd.Flags().BoolVar(&f.clockAll, "clock-all", false, "time every case, not only those that moved")
 	cmd.Flags().BoolVar(&f.profiles, "profiles", false, "write a profile of every case, not only of those that moved")
 	cmd.MarkFlagsMutuallyExclusive("clock-all", "no-clock")
 	return cmd
 }
 
-func (f *countFlags) run(cmd *cobra.Command, a *app, j *job.Job) error {
-	ctx := cmd.Context()
-	limits, err := f.gate.gate(j.Suite.Limits())
-	if err != nil {
-		return err
+func (f *countFlags) spec(cmd *cobra.Command) (pipeline.Spec, error) {
+	spec, err := f.suite.spec(cmd)
+	if err := cmp.Or(errors.Join(f.output.check(), f.other.checkGate(f.gate, f.measure.noClock)), err); err != nil {
+		return spec, err
 	}
-	scope := map[bool]job.Scope{false: job.MovedCases, true: job.AllCases}
-	plan, err := f.measure.settle(ctx, j, scope[f.clockAll], scope[f.profiles], f.output.dir)
-	if err != nil {
-		return err
-	}
+	spec.Against, spec.Gate = f.other.against, f.gate.rules
+	spec.Profiles, spec.OutDir = scope(f.profiles), f.output.dir
+	spec, err = f.measure.counted(spec, scope(f.clockAll))
+	opts := &spec.Count.Options
 	// A count that is kept must not depend on which other cases were selected.
-	plan.Counting.Isolate = plan.Counting.Isolate || f.output.save != "" || f.shard.String() != ""
-	plan.Counting.Coarse = !f.profiles
-	pair, err := f.other.pairer(ctx, j, &plan, f.shard)
+	opts.Isolate = opts.Isolate || f.output.save != "" || spec.Choice.Shard.String() != ""
+	opts.Coarse = !f.profiles
+	return spec, err
+}
+
+func (f *countFlags) run(cmd *cobra.Command, a *app) error {
+	spec, err := f.spec(cmd)
 	if err != nil {
 		return err
 	}
-	all, err := j.Targets(ctx, job.FirstBackend)
+	result, err := pipeline.Run(cmd.Context(), spec, a.log)
 	if err != nil {
 		return err
 	}
-	targets, selection := job.InShard(all, f.shard)
-	pairs, err := pair(targets)
-	if err != nil {
-		return err
-	}
-	run, _, err := j.Measure(ctx, pairs, plan)
-	if err != nil {
-		return err
-	}
-	if run.Shard, run.Selection = f.shard.String(), selection; run.Shard != "" {
-		// Shards are merged only if their headers agree, whichever backends each happened to get.
-		whole := j.NewRun(ctx, all)
-		run.Header, run.Backends = whole.Header, whole.Backends
-	}
-	verdict := limits.Apply(run)
-	err = f.output.write(a, run, func() {
-		a.out.Run(run)
-		a.out.Groups(run)
-		suggestStalls(cmd, a, run)
+	err = f.output.write(a, result.Run, nil, func() {
+		a.out.Run(result.Run)
+		a.out.Groups(result.Run)
+		suggestStalls(cmd, a, result.Run)
 	})
-	return errors.Join(err, context.Cause(ctx), a.conclude(verdict))
+	return errors.Join(err, context.Cause(cmd.Context()), a.conclude(result.Verdict))
 }

@@ -1,17 +1,18 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/attrib/attrib/internal/engine/perf"
+	"github.com/attrib/attrib/internal/pipeline"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/attrib/attrib/internal/host/proc"
-	"github.com/attrib/attrib/internal/job"
 	"github.com/attrib/attrib/perfctr"
 )
 
@@ -52,43 +53,47 @@ func (e *engineFlags) check() error {
 	return nil
 }
 
-// open gives the plan its engine.
-func (e *engineFlags) open(ctx context.Context, j *job.Job, plan *job.Plan) (err error) {
-	if err := e.check(); err != nil {
-		return err
-	}
-	if !e.perf() {
-		plan.Engine, err = j.Callgrind(ctx)
-		return err
+// apply returns a spec that counts with the chosen engine.
+func (e *engineFlags) apply(spec pipeline.Spec) (pipeline.Spec, error) {
+	if err := e.check(); err != nil || !e.perf() {
+		return spec, err
 	}
 	// A command without the clock has no --cpu.
-	if allowed := proc.AllowedCPUs(); !slices.Contains(allowed, plan.Timing.CPU) {
-		plan.Timing.CPU = allowed[len(allowed)-1]
+	if allowed := proc.AllowedCPUs(); !slices.Contains(allowed, spec.Clock.Pairs.CPU) {
+		spec.Clock.Pairs.CPU = allowed[len(allowed)-1]
 	}
-	for i, event := range e.events {
-		e.events[i] = strings.TrimSpace(event)
+	var events []string
+	for _, event := range e.events {
+		events = append(events, strings.TrimSpace(event))
 	}
-	engine, err := job.NewPerf(plan.Timing.CPU, e.events)
+	engine, err := perf.New(spec.Clock.Pairs.CPU, events)
 	if err != nil {
-		return err
+		return spec, err
 	}
-	if plan.Engine = engine; engine.Counts("instructions") {
-		return nil
+	spec.Count.Engine = engine
+	spec.Sampling.Profile = spec.Profiles == pipeline.AllCases
+	if engine.CountsWork() {
+		return spec, nil
 	}
 	if e.flags.Changed("limit") {
-		cause := "--events leaves them out"
-		if engine.Cores.Check("instructions") != nil {
-			cause = "this machine has no hardware counter (PMU) for them"
-		}
-		advice := "Use --engine callgrind"
-		if e.flags.Lookup("fail-slower") != nil {
-			advice += ", or gate on the clock with --fail-slower"
-		}
-		return fmt.Errorf("--limit is a limit on instructions, and %s.\n%s", cause, advice)
+		return spec, e.noInstructions(engine)
 	}
 	// The other events are too noisy, or too narrow, to choose which cases get the clock.
-	if plan.Clock == job.MovedCases {
-		plan.Clock = job.AllCases
+	if spec.Clock.Cases == pipeline.MovedCases {
+		spec.Clock.Cases = pipeline.AllCases
 	}
-	return nil
+	return spec, nil
+}
+
+// noInstructions is the error for a limit that the engine cannot serve.
+func (e *engineFlags) noInstructions(engine *perf.Engine) error {
+	cause := "--events leaves them out"
+	if engine.Cores.Check("instructions") != nil {
+		cause = "this machine has no hardware counter (PMU) for them"
+	}
+	advice := "Use --engine callgrind"
+	if e.flags.Lookup("fail-slower") != nil {
+		advice += ", or gate on the clock with --fail-slower"
+	}
+	return fmt.Errorf("--limit is a limit on instructions, and %s.\n%s", cause, advice)
 }

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"context"
-	"errors"
+	"github.com/attrib/attrib/internal/pipeline"
 
 	"github.com/spf13/cobra"
 
 	"github.com/attrib/attrib/internal/format"
-	"github.com/attrib/attrib/internal/job"
 )
 
 func init() { commands = append(commands, newListCommand) }
@@ -21,28 +19,22 @@ func newListCommand(a *app) *cobra.Command {
   attrib list --area integer --bits 64
   attrib list --go ./...`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			j, err := flags.open(cmd, a)
-			if err != nil {
-				return err
-			}
-			defer j.Close()
-			return listCases(cmd.Context(), a, j)
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return listCases(cmd, a, &flags) },
 	}
 	flags.add(cmd)
 	flags.addSelection(cmd)
 	return cmd
 }
 
-func listCases(ctx context.Context, a *app, j *job.Job) error {
-	ids, err := j.List(ctx)
+func listCases(cmd *cobra.Command, a *app, flags *suiteFlags) error {
+	spec, err := flags.spec(cmd)
 	if err != nil {
 		return err
 	}
+	ids, err := pipeline.List(cmd.Context(), spec.Source, spec.Choice, a.log)
 	a.log.End()
 	for _, id := range ids {
 		a.out.Line("%s", format.Text(id))
 	}
-	return errors.Join(j.Failures...)
+	return err
 }

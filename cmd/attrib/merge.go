@@ -37,7 +37,7 @@ is refused. Limits that the shards were given still count.`,
 			if err != nil {
 				return err
 			}
-			return a.gateAndWrite(run, &limits, &output, func() {
+			return a.gateAndWrite(run, limits.rules, &output, func(run *store.Run) {
 				a.out.Run(run)
 				a.out.Groups(run)
 			})
@@ -46,17 +46,4 @@ is refused. Limits that the shards were given still count.`,
 	output.add(cmd)
 	limits.add(cmd)
 	return cmd
-}
-
-// gateAndWrite ends a command that has no suite, and so no [limits].
-func (a *app) gateAndWrite(run *store.Run, limits *gateFlags, output *outputFlags, terminal func()) error {
-	g, err := limits.gate(nil)
-	if err != nil {
-		return err
-	}
-	result := g.Apply(run)
-	if err := output.write(a, run, terminal); err != nil {
-		return err
-	}
-	return a.conclude(result)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/attrib/attrib/internal/host/files"
-	"github.com/attrib/attrib/internal/judge/gate"
 	"github.com/attrib/attrib/report"
 	"github.com/attrib/attrib/store"
 )
@@ -45,6 +45,15 @@ func (o *outputFlags) add(cmd *cobra.Command) {
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(slices.Sorted(maps.Keys(formats)), cobra.ShellCompDirectiveNoFileComp))
 }
 
+// addForAnswer is add for a command whose answer is more than its run.
+func (o *outputFlags) addForAnswer(cmd *cobra.Command) {
+	o.noPage = true
+	f := cmd.Flags()
+	f.StringVar(&o.dir, "out", files.DefaultOutDir, "`folder` for profiles")
+	f.StringVar(&o.save, "save", "", "save the answer and its run to this `file`")
+	f.BoolVar(&o.json, "json", false, "print the answer and its run as JSON")
+}
+
 // check finds mistakes in the flags before anything is measured.
 func (o *outputFlags) check() error {
 	o.format = strings.ToLower(o.format)
@@ -63,20 +72,21 @@ func (o *outputFlags) check() error {
 	return nil
 }
 
-// write prints the run's warnings, saves it, writes report.html, and prints the
-// run in the chosen format, or else calls terminal. One of these failing does
-// not stop the others, since the run may have taken long.
-func (o *outputFlags) write(a *app, run *store.Run, terminal func()) error {
+// write prints the run's warnings, saves it, prints it in the chosen format or
+// else calls print, and writes report.html. One of these failing does not stop
+// the others, since the run may have taken long. If answer is not nil, it is a
+// struct whose keys go at the start of the run document.
+func (o *outputFlags) write(a *app, run *store.Run, answer any, print func()) error {
 	a.log.End()
 	a.warnAll(run.Warnings)
-	errs := []error{o.saveRun(a, run)}
+	errs := []error{o.saveRun(a, run, answer)}
 	switch {
 	case o.json:
-		errs = append(errs, store.Write(a.stdout, run))
+		errs = append(errs, withAnswer(answer)(a.stdout, run))
 	case o.format != "":
 		errs = append(errs, formats[o.format](a.stdout, run))
 	default:
-		terminal()
+		print()
 	}
 	if !o.noPage && !a.interrupted() {
 		errs = append(errs, o.writePage(a, run))
@@ -84,8 +94,31 @@ func (o *outputFlags) write(a *app, run *store.Run, terminal func()) error {
 	return errors.Join(errs...)
 }
 
+// withAnswer returns the format of a run document that starts with the keys of answer.
+func withAnswer(answer any) func(io.Writer, *store.Run) error {
+	if answer == nil {
+		return store.Write
+	}
+	return func(w io.Writer, run *store.Run) error {
+		var rest bytes.Buffer
+		head, err := json.Marshal(answer)
+		if err := errors.Join(err, store.Write(&rest, run)); err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(w, "%s,\n%s", head[:len(head)-1], rest.Bytes()[1:])
+		return err
+	}
+}
+
+// printJSON prints an answer that has no run.
+func (a *app) printJSON(answer any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(answer)
+}
+
 // saveRun keeps an interrupted run even unasked, but not in place of an earlier one.
-func (o *outputFlags) saveRun(a *app, run *store.Run) error {
+func (o *outputFlags) saveRun(a *app, run *store.Run, answer any) error {
 	path := o.save
 	if a.interrupted() {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
@@ -97,7 +130,7 @@ func (o *outputFlags) saveRun(a *app, run *store.Run) error {
 	if path == "" {
 		return nil
 	}
-	err := store.WriteFile(path, run)
+	err := writeReport(path, run, withAnswer(answer))
 	if err == nil && path != o.save {
 		a.log.Note("the cases measured so far are in %s", path)
 	}
@@ -124,49 +157,4 @@ func writeReport(path string, run *store.Run, format func(io.Writer, *store.Run)
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return files.Write(path, buf.Bytes())
-}
-
-// verdictFlags say when the clock's verdict is faster or slower.
-type verdictFlags struct{ store.Options }
-
-func (v *verdictFlags) add(cmd *cobra.Command) {
-	v.Options = store.DefaultOptions()
-	cmd.Flags().Var(&fractionValue{&v.Alpha, true}, "alpha", "the accepted chance of any false verdict in the run")
-	cmd.Flags().Var(&fractionValue{&v.Threshold, false}, "threshold", "the least change that the clock calls faster or slower")
-}
-
-// gateFlags say what fails a comparison.
-type gateFlags struct {
-	limit      string
-	failSlower bool
-}
-
-func (g *gateFlags) add(cmd *cobra.Command) {
-	g.addLimit(cmd, "exit 1 if a count rises by more than this `amount`: 1%, or a number of instructions")
-	g.addFailSlower(cmd)
-}
-
-func (g *gateFlags) addFailSlower(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&g.failSlower, "fail-slower", false, "exit 1 if the clock's verdict on a case is slower")
-}
-
-func (g *gateFlags) addLimit(cmd *cobra.Command, usage string) {
-	cmd.Flags().Func("limit", usage, func(text string) error {
-		g.limit = text
-		_, err := gate.ParseLimit(text)
-		return err
-	})
-}
-
-// gate joins the flags with a suite's [limits].
-func (g *gateFlags) gate(limits map[string]string) (*gate.Gate, error) {
-	return gate.New(limits, g.limit, g.failSlower)
-}
-
-// conclude prints why a run did not pass, and returns the error for its exit status.
-func (a *app) conclude(result gate.Result) error {
-	for _, reason := range result.Reasons {
-		a.log.Note("%s", reason)
-	}
-	return map[gate.Outcome]error{gate.Finding: errFinding, gate.NotDone: errIncomplete}[result.Outcome]
 }

@@ -1,24 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
+	"path/filepath"
 	"time"
 
-	"github.com/spf13/cobra"
+	"github.com/attrib/attrib/internal/engine/clock"
+	"github.com/attrib/attrib/internal/host/files"
+	"github.com/attrib/attrib/internal/pipeline"
 
-	"github.com/attrib/attrib/internal/format"
-	"github.com/attrib/attrib/internal/groups"
-	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/judge/stats"
-	"github.com/attrib/attrib/internal/measure"
-	"github.com/attrib/attrib/internal/rotation"
-	"github.com/attrib/attrib/internal/suite"
-	"github.com/attrib/attrib/internal/suite/shard"
-	"github.com/attrib/attrib/store"
+	"github.com/spf13/cobra"
 )
 
 func init() { commands = append(commands, newReportCommand) }
@@ -26,18 +18,15 @@ func init() { commands = append(commands, newReportCommand) }
 const quickTarget = 2 * time.Millisecond
 
 type reportFlags struct {
-	suite      suiteFlags
-	other      otherSideFlags
-	gate       gateFlags
-	output     outputFlags
-	verdict    verdictFlags
-	options    rotation.Options
-	targetMs   float64
-	quick      bool
-	list       bool
-	ownRepeats bool // --repeats is given
-	publish    string
-	shard      shard.Shard
+	suite                        suiteFlags
+	other                        otherSideFlags
+	gate                         gateFlags
+	output                       outputFlags
+	verdict                      verdictFlags
+	cpu, repeats                 int
+	targetMs                     float64
+	quick, once, checkOnly, list bool
+	publish                      string
 }
 
 func newReportCommand(a *app) *cobra.Command {
@@ -57,20 +46,7 @@ on, and it exits 2.`,
   attrib report --publish docs/benchmarks`,
 		Args:    cobra.NoArgs,
 		PreRunE: needLinux,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(f.output.check(), f.settle(cmd)); err != nil {
-				return err
-			}
-			j, err := f.suite.open(cmd, a)
-			if err != nil {
-				return err
-			}
-			defer j.Close()
-			if f.list {
-				return listCases(cmd.Context(), a, j)
-			}
-			return f.run(cmd.Context(), a, j)
-		},
+		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd, a) },
 	}
 	f.suite.add(cmd)
 	f.suite.addSelection(cmd)
@@ -78,18 +54,18 @@ on, and it exits 2.`,
 	f.output.add(cmd)
 	f.verdict.add(cmd)
 	f.gate.addFailSlower(cmd)
-	addCPU(cmd, &f.options.CPU)
-	f.options.Repeats = rotation.DefaultRepeats
-	addPositive(cmd, &f.options.Repeats, "repeats", 1_000_000, "samples of each case")
+	addCPU(cmd, &f.cpu)
+	f.repeats = clock.DefaultRepeats
+	addPositive(cmd, &f.repeats, "repeats", 1_000_000, "samples of each case")
 	flags := cmd.Flags()
-	flags.Float64Var(&f.targetMs, "target-ms", float64(rotation.DefaultTarget.Milliseconds()), "the least length of a sample, in `milliseconds`")
+	flags.Float64Var(&f.targetMs, "target-ms", float64(clock.DefaultTarget.Milliseconds()), "the least length of a sample, in `milliseconds`")
 	flags.BoolVar(&f.quick, "quick", false, "take samples of 2 ms")
-	flags.BoolVar(&f.options.Once, "once", false, "time single cold calls, each in a fresh process")
-	flags.BoolVar(&f.options.CheckOnly, "check-only", false, "compare the results, and time nothing")
+	flags.BoolVar(&f.once, "once", false, "time single cold calls, each in a fresh process")
+	flags.BoolVar(&f.checkOnly, "check-only", false, "compare the results, and time nothing")
 	flags.BoolVar(&f.list, "list", false, "print the selected cases' ids, and run nothing")
 	flags.Bool("line-tables", false, "does nothing: workers are always built with line tables")
 	flags.StringVar(&f.publish, "publish", "", "write summary.md, report.md and report.json of a whole run to this `folder`")
-	flags.Var(&f.shard, "shard", "measure only this part of the cases; attrib merge joins the parts")
+	flags.Var(&f.suite.choice.Shard, "shard", "measure only this part of the cases; attrib merge joins the parts")
 	_ = cmd.MarkFlagDirname("publish")
 	cmd.MarkFlagsMutuallyExclusive("shard", "publish")
 	cmd.MarkFlagsMutuallyExclusive("shard", "list")
@@ -99,126 +75,71 @@ on, and it exits 2.`,
 	return cmd
 }
 
-// settle turns the flags into options, and finds mistakes before anything is built.
-func (f *reportFlags) settle(cmd *cobra.Command) error {
-	given, o := cmd.Flags().Changed, &f.options
+// rotation returns how the flags have the backends timed.
+func (f *reportFlags) rotation(given func(flag string) bool) *pipeline.Rotation {
+	r := &pipeline.Rotation{Target: time.Duration(f.targetMs * 1e6), Repeats: f.repeats, Once: f.once}
+	if f.quick && !given("target-ms") {
+		r.Target = quickTarget
+	}
+	// Groups keep defaults of their own, unless a flag is given.
+	if f.quick || given("target-ms") {
+		r.GroupTarget = r.Target
+	}
+	if given("repeats") {
+		r.GroupSamples = f.repeats
+	} else {
+		r.Comparable = f.output.save != "" || f.other.against.Saved != ""
+	}
+	return r
+}
+
+// check finds mistakes in the flags before anything is built.
+func (f *reportFlags) check(given func(flag string) bool) error {
 	if !(f.targetMs >= 0.001 && f.targetMs <= 60_000) {
 		return errors.New("--target-ms must be from 0.001 to 60000")
 	}
-	if o.Target = time.Duration(f.targetMs * 1e6); f.quick && !given("target-ms") {
-		o.Target = quickTarget
-	}
-	o.Options = f.verdict.Options
-	// Groups have defaults of their own.
-	o.Groups = groups.Options{Options: o.Options, CPU: o.CPU}
-	if f.ownRepeats = given("repeats"); f.ownRepeats {
-		o.Groups.Samples = o.Repeats
-	}
-	if f.quick || given("target-ms") {
-		o.Groups.Target = o.Target
-	}
-	if f.gate.failSlower && !f.other.given() {
+	if f.gate.rules.FailSlower && !f.other.against.Given() {
 		return errors.New("--fail-slower needs something to compare with.\nAdd --baseline COMMIT, --baseline-worker PATH or --compare SAVED_RUN")
 	}
 	if given("publish") {
-		// Minutes of timing would be spent on a run that is then refused.
-		o.Strict = true
 		return f.checkPublish(given)
 	}
 	return nil
 }
 
-func (f *reportFlags) run(ctx context.Context, a *app, j *job.Job) error {
-	var plan job.Plan
-	pair, err := f.other.pairer(ctx, j, &plan, f.shard)
-	if err != nil {
-		return err
+func (f *reportFlags) spec(cmd *cobra.Command) (pipeline.Spec, error) {
+	spec, err := f.suite.spec(cmd)
+	spec.Choice.Everywhere, spec.Check = true, pipeline.CheckBackends
+	spec.Against, spec.Gate, spec.Verdict = f.other.against, f.gate.rules, f.verdict.options
+	spec.CatalogCopy = filepath.Join(f.output.dir, catalogName)
+	if !f.checkOnly {
+		spec.Clock = pipeline.Timing{Cases: pipeline.AllCases, Pairs: clock.Plan{CPU: f.cpu}, Rotation: f.rotation(cmd.Flags().Changed)}
 	}
-	if err := f.checkFolders(j.Suite); err != nil {
-		return err
+	if f.publish != "" {
+		// Minutes of timing would be spent on a run that is then refused.
+		spec.Choice.Whole, spec.Check = true, pipeline.RequireAgreement
 	}
-	targets, err := j.Targets(ctx, job.AllBackends)
-	if err != nil {
-		return err
-	}
-	if err := f.checkBackends(j, targets); err != nil {
-		return err
-	}
-	all := targets
-	// Two runs of a few samples each could get no verdict on any of many cases.
-	if o := &f.options; !f.ownRepeats && !o.CheckOnly && (f.output.save != "" || plan.Saved != nil) {
-		if needed := stats.SamplesNeeded(len(all), o.Alpha); needed > o.Repeats {
-			o.Repeats = needed
-			a.log.Note("taking %d samples of each case, so that comparing runs of this size can give a verdict", needed)
-		}
-	}
-	targets, selection := job.InShard(all, f.shard)
-	// Only the subject has a baseline. The references are other people's code.
-	subject := slices.DeleteFunc(slices.Clone(targets), func(t measure.Target) bool { return t.Backend.Name != all[0].Backend.Name })
-	pairs, err := pair(subject)
-	if err != nil {
-		return err
-	}
-	rows, err := j.Rows(ctx)
-	if err != nil {
-		return err
-	}
-	run := j.NewRun(ctx, all)
-	run.Shard, run.Selection = f.shard.String(), selection
-	f.options.Log, f.options.Groups.Progress = a.log, a.log
-	measureErr := rotation.Run(ctx, run, entries(pairs, targets, all[0].Backend.Name, rows), f.options)
-	if len(run.Cases) == 0 && len(targets) > 0 {
-		return cmp.Or(context.Cause(ctx), measureErr, errors.New("no backend has code for the selected cases"))
-	}
-	run.Notes = append(run.Notes, suiteNotes(j.Suite, run)...)
-	switch {
-	case f.options.CheckOnly:
-	case plan.Saved != nil:
-		run = store.Compare(plan.Saved, run, f.verdict.Options)
-	case f.other.given():
-		run = store.CompareSides(run, f.verdict.Options)
-	}
-	run.Baseline, run.BaselineName = plan.Baseline, plan.BaselineName
-	limits, err := f.gate.gate(nil)
-	if err != nil {
-		return err
-	}
-	verdict := limits.Apply(run)
-	err = f.write(ctx, a, j, run, targets)
-	return errors.Join(measureErr, err, context.Cause(ctx), a.conclude(verdict))
+	return spec, err
 }
 
-// entries joins the subject's pairs with the references, in the catalog's order.
-func entries(pairs []job.Pair, targets []measure.Target, subject string, rows []*suite.Row) (all []rotation.Entry) {
-	for _, pair := range pairs {
-		all = append(all, rotation.Entry{Target: pair.Now, Baseline: pair.Was})
+func (f *reportFlags) run(cmd *cobra.Command, a *app) error {
+	if err := errors.Join(f.output.check(), f.check(cmd.Flags().Changed)); err != nil {
+		return err
 	}
-	for _, t := range targets {
-		if t.Backend.Name != subject {
-			all = append(all, rotation.Entry{Target: t})
-		}
+	if f.list {
+		return listCases(cmd, a, &f.suite)
 	}
-	place := map[*suite.Row]int{nil: len(rows)}
-	for i, row := range rows {
-		place[row] = i
+	spec, err := f.spec(cmd)
+	if err != nil {
+		return err
 	}
-	slices.SortStableFunc(all, func(a, b rotation.Entry) int { return place[a.Row] - place[b.Row] })
-	return all
-}
-
-// suiteNotes returns the suite's notes on the cases of a run, each once.
-func suiteNotes(s *suite.Suite, run *store.Run) (notes []string) {
-	patterns := map[string][]string{}
-	for pattern, text := range s.Notes {
-		matches := suite.Matcher(pattern)
-		if slices.ContainsFunc(run.Cases, func(c store.Case) bool { return matches(c.ID) }) {
-			patterns[text] = append(patterns[text], pattern)
-		}
+	if err := files.MakeOutDir(f.output.dir); err != nil {
+		return err
 	}
-	for text, list := range patterns {
-		slices.Sort(list)
-		notes = append(notes, fmt.Sprintf("%s: %s", format.Some(list, len(list)), text))
+	result, err := pipeline.Run(cmd.Context(), spec, a.log)
+	if err != nil {
+		return err
 	}
-	slices.Sort(notes)
-	return notes
+	err = f.write(a, result)
+	return errors.Join(result.Err, err, context.Cause(cmd.Context()), a.conclude(result.Verdict))
 }

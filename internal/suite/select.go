@@ -52,6 +52,11 @@ func (c Case) Parts() (area, name, bits string) {
 	return area, name, cmp.Or(bits, c.Labels["bits"])
 }
 
+// EndsIn reports whether name is the last part of the case's id.
+func (c Case) EndsIn(name string) bool {
+	return strings.HasSuffix(c.ID, "."+name) || strings.HasSuffix(c.ID, ".Benchmark"+name)
+}
+
 // Matcher returns a test for ids that match any of the globs, in which * also
 // matches / and dots. An id always matches itself, whatever it holds.
 func Matcher(patterns ...string) func(id string) bool {

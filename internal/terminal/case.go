@@ -8,25 +8,15 @@ import (
 	"slices"
 
 	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/pipeline"
 
 	"github.com/attrib/attrib/internal/engine/valgrind"
-	"github.com/attrib/attrib/internal/trace/profiles"
 	"github.com/attrib/attrib/store"
 )
 
-// A CaseDetail is what attrib case shows beyond the run document.
-type CaseDetail struct {
-	Repeats    int
-	Result     string // as JSON; empty if the case gave none
-	Summary    profiles.Summary
-	CallCounts map[string]int64
-	// SampledCalls is what the summary's totals are over, if they are from samples.
-	SampledCalls int
-}
-
 // Case prints a run of one case: its comparison if it has one that moved, and
 // else its own figures, functions and lines too.
-func (p *Printer) Case(run *store.Run, d CaseDetail) {
+func (p *Printer) Case(run *store.Run, d *pipeline.Detail) {
 	defer p.notes(run)
 	if len(run.Now()) == 0 {
 		return
@@ -75,7 +65,7 @@ var cacheEvents = map[string]string{
 	"ILmr": "instruction misses, last level", "DLmr": "read misses, last level", "DLmw": "write misses, last level",
 }
 
-func caseFigures(c *store.Case, d CaseDetail) (rows [][]string) {
+func caseFigures(c *store.Case, d *pipeline.Detail) (rows [][]string) {
 	events := c.Events()
 	if _, simulated := c.Counts["DLmw"]; simulated {
 		events = append([]string{"Ir"}, slices.Sorted(maps.Keys(cacheEvents))...)

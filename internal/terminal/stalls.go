@@ -3,15 +3,15 @@ package terminal
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/pipeline"
 
 	"github.com/attrib/attrib/store"
 )
 
 // Stalls prints, for each side of a run that has them, where time and instructions part.
-func (p *Printer) Stalls(run *store.Run) {
+func (p *Printer) Stalls(run *store.Run, o pipeline.Outcome) {
 	for _, c := range run.Cases {
 		if len(c.Stalls) == 0 {
 			continue
@@ -42,9 +42,15 @@ func (p *Printer) Stalls(run *store.Run) {
 		p.Line("%s %s", p.Bold(title), answer)
 		p.Table("rrrll", []string{"time", "99% interval", "instructions", "function", ""}, rows)
 		// Without another side, the case's own figures have said it.
-		if i := slices.IndexFunc(c.Notes, func(note string) bool { return strings.HasPrefix(note, "sampled: ") }); i >= 0 && run.Compared() {
-			p.Line("  %s", p.Dim(format.Text(c.Notes[i])))
+		if run.Compared() && c.Side == store.Was {
+			p.Line("  %s", p.Dim(format.Text(o.Was.Sampled.How)))
+		} else if run.Compared() {
+			p.Line("  %s", p.Dim(format.Text(o.Now.Sampled.How)))
 		}
+	}
+	if sampled := o.Now.Sampled; sampled != nil && sampled.Path != o.Now.Profile {
+		p.Blank()
+		p.Line("%s", format.Command("attrib", "view", sampled.Path))
 	}
 }
 

@@ -13,7 +13,8 @@ import (
 
 // Suite returns the suite of the benchmarks in some Go packages: one backend
 // named go, in one part for each package.
-func Suite(ctx context.Context, patterns []string, tags string) (*suite.Suite, error) {
+func (Harness) Suite(ctx context.Context, q suite.Query) (*suite.Suite, error) {
+	patterns, tags := q.Args, q.Tags
 	dir, err := suite.RealDir(".")
 	if err != nil {
 		return nil, err

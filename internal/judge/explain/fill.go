@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -43,9 +44,9 @@ func (m Move) brief() (from, to string) {
 	return "lost lines to " + m.To, "took lines from " + m.From
 }
 
-// Fill puts the rows into a comparison, in place of any that it has, and adds
+// Fill returns a comparison with the rows in place of any that it had, and with
 // notes on what only moved and on data layout.
-func (r *Result) Fill(c *store.Comparison) {
+func (r *Result) Fill(c store.Comparison) store.Comparison {
 	c.Lines, c.Functions = nil, nil
 	for _, l := range r.Lines {
 		c.Lines = append(c.Lines, store.LineChange{
@@ -68,7 +69,8 @@ func (r *Result) Fill(c *store.Comparison) {
 			File: f.File, Line: f.Line, Note: strings.Join(note[:min(len(note), 3)], "; "),
 		})
 	}
-	c.Notes = append(c.Notes, r.notes()...)
+	c.Notes = slices.Concat(c.Notes, r.notes())
+	return c
 }
 
 func number(v float64) string { return humanize.Commaf(math.Round(v*100)/100 + 0) }

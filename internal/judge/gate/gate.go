@@ -9,6 +9,7 @@ import (
 	"github.com/gobwas/glob"
 
 	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/store"
 )
 
@@ -25,12 +26,17 @@ type rule struct {
 	limit   Limit
 }
 
-// New makes a gate from limits by glob over ids. An override that is not empty
-// replaces them all.
-func New(limits map[string]string, override string, failSlower bool) (*Gate, error) {
-	g := &Gate{override: override != "", failSlower: failSlower}
+// Rules are what a caller asks of a run, beyond a suite's limits.
+type Rules struct {
+	Limit      string // If set, it replaces the suite's limits.
+	FailSlower bool
+}
+
+// New makes a gate from limits by glob over ids, and further rules.
+func New(limits map[string]string, rules Rules) (*Gate, error) {
+	g := &Gate{override: rules.Limit != "", failSlower: rules.FailSlower}
 	if g.override {
-		limits = map[string]string{"*": override}
+		limits = map[string]string{"*": rules.Limit}
 	}
 	for pattern, text := range limits {
 		where := fmt.Sprintf("[limits] %q", pattern)
@@ -63,7 +69,7 @@ func (g *Gate) Limit(id string) (Limit, bool) {
 	return Limit{}, false
 }
 
-// An Outcome is also the exit status.
+// An Outcome says how a run stands to the gate.
 type Outcome int
 
 // The outcomes, each outranking those before it.
@@ -92,14 +98,16 @@ func (r *Result) addCases(outcome Outcome, keys []string, what string) {
 	}
 }
 
-// Apply marks the run's comparisons with their limits, and judges the run,
-// which need not have any. Marks that the gate has no rule for stay, and count.
-func (g *Gate) Apply(run *store.Run) Result {
+// Apply judges a run, and returns a copy whose comparisons are marked with
+// their limits. Marks that the gate has no rule for stay, and count.
+func (g *Gate) Apply(judged *store.Run) (*store.Run, Result) {
+	run := new(*judged)
+	run.Comparisons = slices.Clone(judged.Comparisons)
 	var over, slower, uncounted, untimed, failed, disagreeing []string
 	for i := range run.Comparisons {
 		c := &run.Comparisons[i]
 		if limit, ok := g.Limit(c.ID); ok && c.Error == "" {
-			if event := c.Event(); event == "Ir" || event == "instructions" {
+			if event := c.Event(); metric.Of(event).Work {
 				count := c.Counts[event]
 				c.Limit, c.OverLimit = limit.String(), count.Moved && !c.LayoutOnly && limit.Passed(count.Was, count.Now-max(c.Layout, 0))
 			} else {
@@ -160,5 +168,5 @@ func (g *Gate) Apply(run *store.Run) Result {
 	case !run.Compared() && (g.override || g.failSlower):
 		r.add(NotDone, "--limit and --fail-slower need another side: give --baseline, --baseline-worker or --compare")
 	}
-	return r
+	return run, r
 }

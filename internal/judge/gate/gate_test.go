@@ -41,15 +41,15 @@ func TestRiseOfJustTheLimitIsAllowed(t *testing.T) {
 
 func TestLongestPatternWins(t *testing.T) {
 	limits := map[string]string{"*": "1%", "pkg*": "2%", "pkg*.big": "3%"}
-	g, _ := New(limits, "", false)
-	overridden, _ := New(limits, "7", false)
+	g, _ := New(limits, Rules{})
+	overridden, _ := New(limits, Rules{Limit: "7"})
 	for id, want := range map[string]string{"other": "1%", "pkg/a.b": "2%", "pkg/a/b.c.big": "3%"} {
 		got, _ := g.Limit(id)
 		if seven, _ := overridden.Limit(id); got.String() != want || seven.String() != "7" {
 			t.Errorf("%s: %v, and overridden %v", id, got, seven)
 		}
 	}
-	if _, err := New(map[string]string{"a.*": "much"}, "", false); err == nil || !strings.Contains(err.Error(), `"a.*"`) {
+	if _, err := New(map[string]string{"a.*": "much"}, Rules{}); err == nil || !strings.Contains(err.Error(), `"a.*"`) {
 		t.Errorf("a bad limit: %v", err)
 	}
 }
@@ -88,8 +88,8 @@ func TestOutcomes(t *testing.T) {
 		if test.layout {
 			run.Comparisons[0].LayoutOnly = true
 		}
-		g, _ := New(nil, "1%", test.failSlower)
-		if got := g.Apply(run); got.Outcome != test.want || (len(got.Reasons) == 0) != (test.want == Pass) {
+		g, _ := New(nil, Rules{Limit: "1%", FailSlower: test.failSlower})
+		if _, got := g.Apply(run); got.Outcome != test.want || (len(got.Reasons) == 0) != (test.want == Pass) {
 			t.Errorf("%s: got %+v, want %v", name, got, test.want)
 		}
 	}

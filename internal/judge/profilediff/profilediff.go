@@ -26,7 +26,7 @@ func Compare(name string, was, now *pprof.Profile, event, outDir string) (*store
 		ID: name, Key: name, Finding: store.Unchanged,
 		Counts: map[string]store.CountChange{event: {Was: result.Was, Now: result.Now, Moved: result.Was != result.Now}},
 	}
-	result.Fill(&c)
+	c = result.Fill(c)
 	if c.Moved() {
 		c.Finding = store.CountOnly
 		c.Notes = append(c.Notes, "these are totals of one profile a side, so their noise is not known")

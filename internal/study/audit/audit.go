@@ -17,17 +17,22 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/attrib/attrib/internal/build"
-	"github.com/attrib/attrib/internal/job"
-	"github.com/attrib/attrib/internal/measure"
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/pipeline"
 )
+
+// A counter is the part of an engine that an audit uses.
+type counter interface {
+	Count(ctx context.Context, requests []count.Request, opts count.Options) []count.Count
+}
 
 // Options say how an audit counts.
 type Options struct {
-	Engine   job.Engine
-	Counting measure.CountOptions
+	Engine   counter
+	Counting count.Options
 	Calls    int // 0 lets each count choose
-	Log      build.Log
+	Log      backend.Log
 }
 
 const (
@@ -37,7 +42,7 @@ const (
 
 // A subject is one case, with all that was seen of it.
 type subject struct {
-	measure.Target
+	backend.Target
 	calls     int
 	usual     []*sample              // each from a fresh process
 	control   *sample                // as usual, but in a process like the screen's
@@ -68,9 +73,9 @@ type auditor struct {
 	cases []*subject
 }
 
-// Run audits the targets. A case that fails has its error in the result; if ctx
+// examine audits the targets. A case that fails has its error in the result; if ctx
 // ends there is no result, since a case is not known to be steady until the end.
-func Run(ctx context.Context, targets []measure.Target, o Options) ([]Case, error) {
+func examine(ctx context.Context, targets []backend.Target, o Options) ([]Case, error) {
 	a := &auditor{Options: o}
 	for _, t := range targets {
 		a.cases = append(a.cases, &subject{Target: t, calls: o.Calls, screened: map[*setting]*sample{}, recounted: map[*setting][]*sample{}})
@@ -108,7 +113,8 @@ func asUsual(cases []*subject) pass {
 func (a *auditor) screen() []pass {
 	cases := a.where(nil)
 	passes := []pass{{usual, cases, true, func(c *subject, s *sample) {
-		if c.control = s; s.isolated {
+		c.control = s
+		if s.isolated {
 			c.usual = append(c.usual, s)
 		}
 	}}}
@@ -167,7 +173,8 @@ func (a *auditor) run(ctx context.Context, what string, passes ...pass) {
 	for _, p := range passes {
 		opts := a.Counting
 		opts.Once, opts.Done, opts.Isolate = true, a.Log.Step, opts.Isolate || !p.shared
-		if opts.Jobs = max(1, opts.Jobs/len(passes)); p.shared {
+		opts.Jobs = max(1, opts.Jobs/len(passes))
+		if p.shared {
 			opts.Jobs = 1 // so that a case follows the same cases in every pass
 		}
 		if p.vary != nil {
@@ -189,7 +196,7 @@ func (a *auditor) run(ctx context.Context, what string, passes ...pass) {
 	_ = pool.Wait()
 }
 
-func (c *subject) record(p pass, calls int, count measure.Count) {
+func (c *subject) record(p pass, calls int, count count.Count) {
 	switch {
 	case c.err != nil:
 		return
@@ -211,7 +218,7 @@ func (c *subject) record(p pass, calls int, count measure.Count) {
 		s.functions = c.usual[0].functions // thousands of cases need not hold a dozen copies each
 	} else {
 		s.functions = map[string]float64{}
-		for _, f := range (&job.Side{Count: count}).Functions() {
+		for _, f := range pipeline.Functions(count) {
 			s.functions[f.Name] = f.Self
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/attrib/attrib/internal/build"
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/engine/count"
 	"github.com/attrib/attrib/internal/judge/gate"
-	"github.com/attrib/attrib/internal/measure"
 	"github.com/attrib/attrib/internal/suite"
 )
 
@@ -18,17 +18,15 @@ import (
 // cases. The scripts in cmd/attrib audit real workers.
 type model struct {
 	mu   sync.Mutex
-	cost func(id string, o measure.CountOptions) float64
+	cost func(id string, o count.Options) float64
 }
 
-func (*model) Name() string { return "model" }
-
-func (m *model) Count(_ context.Context, requests []measure.Request, o measure.CountOptions) []measure.Count {
+func (m *model) Count(_ context.Context, requests []count.Request, o count.Options) []count.Count {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	counts := make([]measure.Count, len(requests))
+	counts := make([]count.Count, len(requests))
 	for i, r := range requests {
-		counts[i] = measure.Count{Calls: 20, Repeats: 1, Isolated: !o.Together || i == 0, Events: map[string]float64{"Ir": m.cost(r.ID, o)}}
+		counts[i] = count.Count{Calls: 20, Repeats: 1, Isolated: !o.Together || i == 0, Events: map[string]float64{"Ir": m.cost(r.Target.ID, o)}}
 	}
 	return counts
 }
@@ -40,13 +38,13 @@ func (silent) Warn(string, ...any) {}
 func (silent) Begin(string, int)   {}
 func (silent) Step()               {}
 
-func auditModel(ctx context.Context, cases int, cost func(string, measure.CountOptions) float64) ([]Case, error) {
-	backend := &measure.Backend{Program: &build.Program{Name: "model"}}
-	var targets []measure.Target
+func auditModel(ctx context.Context, cases int, cost func(string, count.Options) float64) ([]Case, error) {
+	b := &backend.Backend{Name: "model"}
+	var targets []backend.Target
 	for i := range cases {
-		targets = append(targets, measure.Target{Backend: backend, Case: suite.Case{ID: fmt.Sprint(i)}})
+		targets = append(targets, backend.Target{Backend: b, Case: suite.Case{ID: fmt.Sprint(i)}})
 	}
-	return Run(ctx, targets, Options{Engine: &model{cost: cost}, Log: silent{}})
+	return examine(ctx, targets, Options{Engine: &model{cost: cost}, Log: silent{}})
 }
 
 func TestNoiseIsRarelyBlamedOnASetting(t *testing.T) {
@@ -57,7 +55,7 @@ func TestNoiseIsRarelyBlamedOnASetting(t *testing.T) {
 		"two ways": func() float64 { return float64(10 * random.IntN(2)) },
 	} {
 		const n = 2000
-		cases, err := auditModel(t.Context(), n, func(string, measure.CountOptions) float64 { return 1000 + noise() })
+		cases, err := auditModel(t.Context(), n, func(string, count.Options) float64 { return 1000 + noise() })
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -79,7 +77,7 @@ func TestNoiseIsRarelyBlamedOnASetting(t *testing.T) {
 
 func TestACauseShowsThroughNoise(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
-	cases, err := auditModel(t.Context(), 100, func(_ string, o measure.CountOptions) float64 {
+	cases, err := auditModel(t.Context(), 100, func(_ string, o count.Options) float64 {
 		return 1000 + random.Float64() + float64(o.PathPadding)
 	})
 	if err != nil {
@@ -95,7 +93,7 @@ func TestACauseShowsThroughNoise(t *testing.T) {
 func TestInterruptedAuditCallsNothingSteady(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	cases, err := auditModel(ctx, 2, func(_ string, o measure.CountOptions) float64 {
+	cases, err := auditModel(ctx, 2, func(_ string, o count.Options) float64 {
 		if o.Padding > 0 {
 			cancel()
 		}

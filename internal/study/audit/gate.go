@@ -14,7 +14,8 @@ func Apply(g *gate.Gate, cases []Case) (result gate.Result) {
 		if c.Error != "" {
 			failed = append(failed, c.Key)
 		} else if limit, ok := g.Limit(c.ID); ok {
-			if c.Limit, c.OverLimit = limit.String(), limit.Passed(c.Least, c.Most); c.OverLimit {
+			c.Limit, c.OverLimit = limit.String(), limit.Passed(c.Least, c.Most)
+			if c.OverLimit {
 				over = append(over, c.Key)
 			}
 		}

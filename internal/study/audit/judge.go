@@ -148,7 +148,7 @@ func (c *subject) judge(r *Case) {
 	}
 
 	r.Count, r.Least, r.Most = typical.count, typical.count, typical.count
-	for _, cause := range causes {
+	for _, cause := range Causes {
 		if tried[cause] {
 			r.Tried = append(r.Tried, cause)
 		}

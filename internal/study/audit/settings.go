@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/attrib/attrib/internal/measure"
+	"github.com/attrib/attrib/internal/engine/count"
 )
 
 // A Cause is something that a count should not depend on.
@@ -20,13 +20,14 @@ const (
 	Order       Cause = "order"       // the cases before it in its process
 )
 
-var causes = []Cause{Process, Environment, Path, Addresses, Calls, Order}
+// Causes lists them in the order in which they are shown.
+var Causes = []Cause{Process, Environment, Path, Addresses, Calls, Order}
 
 // A setting differs from the usual way of counting in one thing.
 type setting struct {
 	cause    Cause
 	name     string
-	vary     func(*measure.CountOptions)
+	vary     func(*count.Options)
 	calls    func(usual int, cost float64) int
 	reversed bool
 }
@@ -49,20 +50,20 @@ var settings = []*setting{
 
 func environment(bytes int) *setting {
 	return &setting{cause: Environment, name: fmt.Sprintf("with %d more bytes of environment", bytes),
-		vary: func(o *measure.CountOptions) { o.Padding = bytes }}
+		vary: func(o *count.Options) { o.Padding = bytes }}
 }
 
 func path(bytes int) *setting {
 	return &setting{cause: Path, name: fmt.Sprintf("with paths %d bytes longer", bytes),
-		vary: func(o *measure.CountOptions) { o.PathPadding = bytes }}
+		vary: func(o *count.Options) { o.PathPadding = bytes }}
 }
 
 func addresses(pages int) *setting {
 	return &setting{cause: Addresses, name: fmt.Sprintf("with heap and libraries %d pages higher", pages),
-		vary: func(o *measure.CountOptions) { o.AddressShift = pages }}
+		vary: func(o *count.Options) { o.AddressShift = pages }}
 }
 
-func together(o *measure.CountOptions) { o.Together, o.Isolate = true, false }
+func together(o *count.Options) { o.Together, o.Isolate = true, false }
 
 func fewerCalls(n int, _ float64) int {
 	if n == 1 {
@@ -86,13 +87,14 @@ func (s *setting) describe(n int) string {
 }
 
 // requests returns what to count, and the case of each request.
-func (s *setting) requests(cases []*subject) ([]measure.Request, []*subject) {
-	if cases = slices.Clone(cases); s.reversed {
+func (s *setting) requests(cases []*subject) ([]count.Request, []*subject) {
+	cases = slices.Clone(cases)
+	if s.reversed {
 		slices.Reverse(cases)
 	}
-	requests := make([]measure.Request, len(cases))
+	requests := make([]count.Request, len(cases))
 	for i, c := range cases {
-		requests[i] = measure.Request{Target: c.Target, Calls: c.calls}
+		requests[i] = count.Request{Target: c.Target, Calls: c.calls}
 		if s.calls != nil {
 			requests[i].Calls = s.calls(c.calls, c.usual[0].count)
 		}

@@ -1,0 +1,136 @@
+package clock
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/judge/stats"
+	"github.com/attrib/attrib/internal/suite"
+)
+
+// A Plan says how Pairs takes its samples.
+type Plan struct {
+	Pairs  int // fresh processes for each side; 0 for DefaultPairs, and more if they are noisy
+	Rounds int // samples in each process; 0 for 20, or fewer if they are slow
+	CPU    int
+}
+
+const (
+	// DefaultPairs is enough for a t-test to see 5%, unless the machine is very noisy.
+	DefaultPairs = 8
+	// On a noisy machine, pairs are added until the interval is this narrow on each side, which is
+	// inside the usual threshold, or until there are mostPairs or clockBudget is spent.
+	precision   = 0.015
+	mostPairs   = 48
+	clockBudget = 5 * time.Second
+
+	defaultRounds = 20
+	// Short samples lie close together, so that both sides meet the same noise.
+	roundTarget = time.Millisecond
+	// pairBudget is the time that one side's rounds should fit in.
+	pairBudget = 250 * time.Millisecond
+)
+
+// Pairs times one case on one or more sides. Each gets a fresh process for
+// each pair, all on one CPU, and they take turns in alternating order.
+func Pairs(ctx context.Context, plan Plan, sides ...backend.Target) ([]Timing, error) {
+	p := &pairing{plan: plan, sides: sides, paces: make([]Pace, len(sides))}
+	timings := make([]Timing, len(sides))
+	start := time.Now()
+	pairs := cmp.Or(plan.Pairs, DefaultPairs)
+	for pair := 0; pair < pairs; pair++ {
+		samples, err := p.sample(ctx, pair)
+		if err != nil {
+			return nil, err
+		}
+		for i := range timings {
+			timings[i].add(samples[i])
+		}
+		if plan.Pairs == 0 && pair+1 == pairs && pairs < mostPairs && time.Since(start) < clockBudget && imprecise(timings) {
+			pairs += DefaultPairs
+		}
+	}
+	return timings, nil
+}
+
+// imprecise reports whether two sides need more pairs. It must not ask whether
+// their difference is significant: trying until it is would raise false alarms.
+// A change of three times the interval's half-width is far beyond such luck.
+func imprecise(sides []Timing) bool {
+	if len(sides) != 2 {
+		return false
+	}
+	var logs []float64
+	for i, was := range sides[0].Pairs {
+		logs = append(logs, math.Log(stats.Median(sides[1].Pairs[i])/stats.Median(was)))
+	}
+	mean, _ := stats.MeanTest(logs)
+	return (mean.Hi-mean.Lo)/2 > max(precision, math.Abs(mean.Hi+mean.Lo)/2/3)
+}
+
+// A pairing holds what the first pair of processes found out for the others.
+type pairing struct {
+	plan  Plan
+	sides []backend.Target
+	paces []Pace
+}
+
+// sample returns the samples of one pair of fresh processes.
+func (p *pairing) sample(ctx context.Context, pair int) ([][]Sample, error) {
+	order := alternating(pair)
+	sessions := make([]*backend.Session, len(p.sides))
+	for _, i := range order(0, len(p.sides)) {
+		side := p.sides[i]
+		s, err := side.Backend.Start(ctx, []suite.Case{side.Case}, backend.Pinned(p.plan.CPU, pair))
+		if err != nil {
+			return nil, err
+		}
+		defer s.Close()
+		sessions[i] = s
+		if err := p.warmUp(s, i, pair); err != nil {
+			return nil, err
+		}
+	}
+	if pair == 0 {
+		p.paces = shareK(p.paces)
+		p.plan.Rounds = cmp.Or(p.plan.Rounds, p.affordableRounds())
+	}
+	var contenders []contender
+	for i, side := range p.sides {
+		contenders = append(contenders, taking(sessions[i], side.Case, p.paces[i]))
+	}
+	samples, _, err := takeTurns(contenders, p.plan.Rounds, order)
+	return samples, err
+}
+
+// warmUp also waits out a process's start-up, so that no two ever work at once.
+func (p *pairing) warmUp(s *backend.Session, side, pair int) (err error) {
+	c := p.sides[side].Case
+	switch {
+	case pair == 0:
+		p.paces[side], err = Calibrate(s, c, roundTarget)
+	case p.paces[side].Wall < time.Second:
+		_, err = Take(s, c, p.paces[side])
+	default:
+		// So slow a call needs no warm-up, and not every worker can make none.
+		_, _ = s.Calls(c, 0)
+	}
+	return err
+}
+
+// affordableRounds fits the rounds to the slowest side.
+func (p *pairing) affordableRounds() int {
+	wall := time.Nanosecond
+	for _, pace := range p.paces {
+		wall = max(wall, pace.Wall)
+	}
+	least := 1
+	if p.plan.Pairs == 1 && len(p.sides) > 1 {
+		// One pair is judged by its rounds alone, and fewer than 7 could never be significant.
+		least = 7
+	}
+	return min(defaultRounds, max(least, int(pairBudget/wall)))
+}

@@ -1,0 +1,26 @@
+package clock
+
+import (
+	"math"
+	"testing"
+)
+
+func TestImprecise(t *testing.T) {
+	// Eight logs at change ± noise have a half-width of 2.365 × noise / √7, or 0.894 × noise.
+	for _, c := range []struct {
+		change, noise float64
+		want          bool
+	}{{0, 0, false}, {0, 0.016, false}, {0, 0.018, true}, {0.05, 0.04, true}, {0.12, 0.04, false}, {-0.12, 0.04, false}} {
+		sides := make([]Timing, 2)
+		for pair := range 8 {
+			sides[0].Pairs = append(sides[0].Pairs, []float64{100})
+			sides[1].Pairs = append(sides[1].Pairs, []float64{100 * math.Exp(c.change+c.noise*float64(pair%2*2-1))})
+		}
+		if got := imprecise(sides); got != c.want {
+			t.Errorf("a change of %v ± %v: imprecise is %v", c.change, c.noise, got)
+		}
+		if imprecise(sides[:1]) {
+			t.Error("one side has no interval to narrow")
+		}
+	}
+}

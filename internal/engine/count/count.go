@@ -1,0 +1,110 @@
+package count
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/trace/calltree"
+)
+
+// A Request is one case to count.
+type Request struct {
+	Target backend.Target
+	Calls  int // 0 lets the count choose
+}
+
+// Options say how cases are counted.
+type Options struct {
+	Valgrind valgrind.Options
+	Jobs     int
+	Isolate  bool   // no other case runs before a case in its process
+	Examine  bool   // also find out whether the cost per call depends on n
+	Once     bool   // one process for each case, for a caller that makes its own repeats
+	Coarse   bool   // where cases share a process, trees may lack lines and addresses, which halves the cost of a dump
+	Done     func() // if set, called as each case gets its first repeat
+
+	// These vary what a count should not depend on.
+	Together     bool // cases share a process even if the worker can fork
+	Padding      int
+	PathPadding  int
+	AddressShift int // pages by which the heap and the libraries move, with randomisation on
+	Env          []string
+}
+
+// A Count is what one case costs per call.
+type Count struct {
+	Calls    int
+	Events   map[string]float64
+	Repeats  int // processes that counted it
+	Exact    bool
+	Spreads  map[string]float64 // the range of the repeats, for the events that have one
+	Isolated bool
+	Coarse   bool           // Tree has functions only, and makes no useful profile
+	First    *float64       // the first call's instructions, where the worker lets them be seen
+	PageHeap float64        // instructions of Go's page heap, which are not in Events
+	Tree     *calltree.Tree // totals over Calls calls
+	Notes    []string
+	Warnings []string
+	Err      error // if set, or if Repeats is 0, there is no count
+}
+
+const (
+	firstRepeats = 2
+	// An odd number, so that the median is one of the readings and has a profile.
+	unsteadyRepeats = 5
+	// UsualCalls is how many calls are counted, unless they are very costly.
+	UsualCalls = 20
+	// callBudget is the instructions that the counted calls should stay under: a few seconds.
+	callBudget = 100_000_000
+)
+
+// ChooseCalls returns n for a call of the given cost. The steps are coarse, so
+// that a little noise or a small change leaves n alone.
+func ChooseCalls(cost int64) int {
+	for _, n := range []int{UsualCalls, 10, 5, 2} {
+		if cost <= callBudget/int64(n) {
+			return n
+		}
+	}
+	return 1
+}
+
+// An Engine counts with one Valgrind.
+type Engine struct {
+	Tool *valgrind.Tool
+	// Strategy returns a new strategy for each process of a backend.
+	Strategy func(*backend.Backend) Strategy
+}
+
+// Name returns "callgrind".
+func (Engine) Name() string { return "callgrind" }
+
+// CountsWork reports that Callgrind always counts instructions.
+func (Engine) CountsWork() bool { return true }
+
+// Describe returns the engine's facts for a run's header. It has no notes.
+func (e Engine) Describe(bool) (facts map[string]any, notes []string) {
+	return map[string]any{"valgrind": e.Tool.Version}, nil
+}
+
+// Count counts each request in two processes, and in five if those disagree. A
+// case that fails does not stop the others. If ctx ends, the cases that were not
+// reached have no repeats.
+func (e Engine) Count(ctx context.Context, requests []Request, opts Options) []Count {
+	// The heap is small, and parsing dumps makes much garbage. Memory that is never touched makes collections rarer.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
+	t := newTally(e, requests, opts)
+	pending := t.countable(ctx)
+	if opts.Once {
+		t.pass(ctx, pending, 1)
+	} else {
+		t.firstPass(ctx, pending)
+		t.repeatUnsure(ctx, pending)
+	}
+	return t.counts()
+}
+
+// Counted reports whether there is a count.
+func (c Count) Counted() bool { return c.Err == nil && c.Repeats > 0 }

@@ -1,0 +1,184 @@
+package count
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/build"
+	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/worker"
+)
+
+// A Process counts cases, one after another, in one worker under Callgrind. If
+// the worker ends, the next case starts another.
+type Process struct {
+	Backend *backend.Backend
+	Options Options
+	Session *backend.Session // nil until it is needed, and after it has ended
+
+	ctx      context.Context
+	tool     *valgrind.Tool
+	strategy Strategy
+	cases    []suite.Case
+	dumps    dumpFolder
+	used     bool // A case has run in this worker.
+	// known returns the tree of another process's reading of the case at hand, if that has this total.
+	known func(calls int, instructions int64) *calltree.Tree
+
+	// After a fork, Valgrind clears the records of 500 threads. Allowing few
+	// saves a third of a fork's page faults. It lasts until a case dies, perhaps of it.
+	fewThreads bool
+}
+
+func (p *Process) forks() bool { return p.Backend.Can.Fork && !p.Options.Together }
+
+// count takes one reading of a case, over n calls or as many as suit it.
+func (p *Process) count(c suite.Case, n int) (*Reading, error) {
+	r, err := p.attemptWithRetries(c, n)
+	if failure, ok := errors.AsType[*worker.Error](err); ok {
+		if advice := valgrind.Advice(failure.Signal, failure.Output); advice != "" {
+			return nil, fmt.Errorf("worker %q %s under Valgrind. %s", failure.Worker, failure.Cause, advice)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.totals = r.Tree.Total()
+	if Instructions(r.Tree) <= 0 {
+		return nil, fmt.Errorf("worker %q executed no more instructions for more calls, so there is nothing to count.\n"+
+			"The calls may have been optimised away, or be made by another process, or `calls i n` ignores n", p.Backend.Name)
+	}
+	review(r)
+	return r, nil
+}
+
+// attemptWithRetries gives up the economies that may be why a case failed.
+func (p *Process) attemptWithRetries(c suite.Case, n int) (*Reading, error) {
+	r, err := p.attempt(c, n)
+	retry, asked := errors.AsType[*retryError](err)
+	if asked && retry.with == nil || ended(err) && p.fewThreads {
+		p.stop()
+		p.Options.Coarse, p.fewThreads = false, false
+		r, err = p.attempt(c, n)
+		retry, asked = errors.AsType[*retryError](err)
+	}
+	if !asked || retry.with == nil {
+		return r, err
+	}
+	usual := p.strategy
+	p.stop()
+	p.strategy, p.Options.Coarse = retry.with, false
+	r, err = p.attempt(c, n)
+	p.stop()
+	p.strategy = usual
+	return r, err
+}
+
+// ended reports whether an error is the end of a worker, or of its forked child.
+func ended(err error) bool {
+	failure, ok := errors.AsType[*worker.Error](err)
+	return ok && failure.Ended
+}
+
+func (p *Process) attempt(c suite.Case, n int) (*Reading, error) {
+	if err := p.ready(); err != nil {
+		return nil, err
+	}
+	r := &Reading{Doubtful: p.Backend.Can.Seeded, isolated: !p.used, coarse: p.Options.Coarse}
+	var err error
+	if p.forks() {
+		err = p.inChild(func() error { return p.strategy.Count(p, c, n, r) })
+	} else {
+		p.used = true
+		err = p.strategy.Count(p, c, n, r)
+	}
+	spoilt := err != nil && p.strategy.Traits(p.Backend).Fragile && !p.forks() && !errors.Is(err, worker.ErrUnsupported)
+	if !p.Session.Alive() || spoilt || p.exhausted() {
+		p.stop()
+	}
+	return r, err
+}
+
+// inChild has a forked child of the worker serve the commands of work.
+func (p *Process) inChild(work func() error) error {
+	var child struct{ Forked int }
+	if err := p.Session.Ask("fork", "forked", &child); err != nil {
+		return err
+	}
+	p.dumps.pid = child.Forked
+	err := work()
+	if p.Session.Alive() && !ended(err) && p.Session.Ask("quit", "exited", nil) != nil {
+		p.Session.Close()
+	}
+	p.dumps.pid = p.Session.Pid()
+	p.dumps.clear()
+	return err
+}
+
+// ready starts a worker, unless one is running.
+func (p *Process) ready() error {
+	if p.Session != nil {
+		return nil
+	}
+	at := backend.Placement{
+		Padding: p.Options.Padding, PathPadding: p.Options.PathPadding, FixedAddresses: p.Options.AddressShift == 0,
+		Counting: true, Wrap: p.underValgrind,
+	}
+	session, err := p.Backend.Start(p.ctx, p.cases, at)
+	if err != nil {
+		return err
+	}
+	p.Session, p.used = session, false
+	p.dumps.pid = session.Pid()
+	if err := p.strategy.Start(p); err != nil {
+		p.stop()
+		return err
+	}
+	return nil
+}
+
+func (p *Process) underValgrind(l build.Launch, scratch string) build.Launch {
+	p.dumps = dumpFolder{dir: filepath.Join(scratch, "dumps")}
+	_ = os.Mkdir(p.dumps.dir, 0o700)
+	options := p.Options.Valgrind
+	if p.strategy.Traits(p.Backend).Flat {
+		options.Depth = 1
+	}
+	args := p.tool.Args(options, filepath.Join(p.dumps.dir, "%p"))
+	if p.fewThreads {
+		args = append(args, "--max-threads=16")
+	}
+	if p.Options.Coarse {
+		args = append(args, "--dump-instr=no", "--dump-line=no")
+	}
+	if p.Options.AddressShift > 0 {
+		// Valgrind lays out a process itself, from 64 MiB up, whatever the kernel would do.
+		args = append(args, fmt.Sprintf("--aspace-minaddr=%#x", 64<<20+p.Options.AddressShift*os.Getpagesize()))
+	}
+	args = append(args, p.strategy.Args(p.Backend, scratch)...)
+
+	env := slices.Concat(l.Env, p.tool.Env(), p.Options.Env)
+	if p.Backend.Can.Kit {
+		env = append(env, "ATTRIB_MARK=1")
+	}
+	env = append(env, runtimeEnv(p.Backend, env)...)
+	return build.Launch{Args: append(args, l.Args...), Env: build.EnvList(build.EnvMap(env)), Dir: l.Dir}
+}
+
+// stop kills the worker, since an orderly exit would only write a dump that nobody reads.
+func (p *Process) stop() {
+	if p.Session != nil {
+		p.Session.Kill()
+		p.Session = nil
+	}
+}
+
+// Discard throws away the dumps that have not been read.
+func (p *Process) Discard() { p.dumps.clear() }

@@ -1,0 +1,79 @@
+package count
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/attrib/attrib/internal/judge/stats"
+	"github.com/attrib/attrib/internal/trace/calltree"
+)
+
+// A Reading is one process's count of one case.
+type Reading struct {
+	Calls    int
+	Tree     *calltree.Tree // totals over the calls
+	First    *float64       // the first call's instructions, if they can be seen
+	SetAside int64          // instructions that vary by chance, and are not in Tree
+	// Doubtful says that two equal readings could be luck, so five are taken.
+	Doubtful bool
+	// Inexact says that the count is not exact, even if all readings agree.
+	Inexact  bool
+	Notes    []string
+	Warnings []string
+
+	warmUp   int     // how many calls of a marked case came before the counted ones
+	totals   []int64 // of Tree, by event
+	isolated bool
+	coarse   bool
+}
+
+// Note adds a note, unless the reading has it.
+func (r *Reading) Note(text string) {
+	if !slices.Contains(r.Notes, text) {
+		r.Notes = append(r.Notes, text)
+	}
+}
+
+// Warn adds a warning, unless the reading has it.
+func (r *Reading) Warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, text) {
+		r.Warnings = append(r.Warnings, text)
+	}
+}
+
+// agree reports whether all readings have the same instructions.
+func agree(readings []*Reading) bool {
+	return !slices.ContainsFunc(readings, func(r *Reading) bool { return r.Inexact || r.totals[0] != readings[0].totals[0] })
+}
+
+func summarize(readings []*Reading) Count {
+	slices.SortStableFunc(readings, func(a, b *Reading) int { return slices.Compare(a.totals, b.totals) })
+	median := readings[len(readings)/2]
+	count := Count{
+		Calls: median.Calls, Events: map[string]float64{}, Repeats: len(readings), Exact: len(readings) > 1 && agree(readings),
+		Isolated: true, Coarse: median.coarse, First: median.First, Tree: median.Tree, Notes: median.Notes,
+		PageHeap: float64(max(0, median.SetAside)) / float64(median.Calls),
+	}
+	for event, name := range median.Tree.Events {
+		var values []float64
+		for _, r := range readings {
+			values = append(values, float64(r.totals[event])/float64(r.Calls))
+		}
+		count.Events[name] = values[len(readings)/2]
+		if spread := stats.Range(values); spread > 0 || event == 0 && !count.Exact && len(readings) > 1 {
+			if count.Spreads == nil {
+				count.Spreads = map[string]float64{}
+			}
+			count.Spreads[name] = spread
+		}
+	}
+	for _, r := range readings {
+		count.Isolated = count.Isolated && r.isolated
+		for _, warning := range r.Warnings {
+			if !slices.Contains(count.Warnings, warning) {
+				count.Warnings = append(count.Warnings, warning)
+			}
+		}
+	}
+	return count
+}

@@ -1,0 +1,57 @@
+package count
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/trace/calltree"
+)
+
+// MarkedArgs are Callgrind's options for a worker that starts instrumentation,
+// and asks for its dumps, by itself.
+func MarkedArgs() []string { return []string{"--instr-atstart=no", "--vgdb=no"} }
+
+// A Region is what Callgrind dumped of one command of a worker that marks its calls.
+type Region struct {
+	Tree    *calltree.Tree
+	Entries int // how often the marked loop was entered
+}
+
+// Region reads the dump that came with an answer. It takes both results of a session's command.
+func (p *Process) Region(answer backend.Answer, err error) (Region, error) {
+	if err != nil {
+		return Region{}, err
+	}
+	dumps, err := p.dumps.take(math.MaxInt)
+	if err != nil {
+		return Region{}, err
+	}
+	if len(dumps) == 0 {
+		return Region{}, fmt.Errorf("worker %q says that it marks its calls, but Callgrind wrote no dump.\n"+
+			"It may be running in a child process, or the temporary folder may be full", p.Backend.Name)
+	}
+	tree, err := sum(dumps)
+	return Region{tree, max(1, answer.Regions)}, err
+}
+
+// Arrange roots the measured thread's stacks at the function that holds the
+// loop, and hangs the others under frames that say why. It returns the
+// instructions that it set aside because they vary by chance.
+func (p *Process) Arrange(tree *calltree.Tree, root string, r *Reading) (setAside int64) {
+	setAside = p.tidy(tree, root, r)
+	tree.Drop(func(context *calltree.Context) bool {
+		return context.Total(0) == 0 && !slices.Contains(context.Stack, root)
+	})
+	tree.Restack(func(stack []string) []string {
+		switch at := slices.Index(stack, root); {
+		case at >= 0:
+			return stack[:at+1]
+		case len(stack) > p.Options.Valgrind.Depth:
+			return append(stack, calltree.Truncated)
+		}
+		return append(stack, calltree.OtherThreads)
+	})
+	return setAside
+}

@@ -1,0 +1,31 @@
+package count
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/attrib/attrib/internal/host/proc"
+)
+
+// vgdb sends Callgrind a command from outside, once the worker is waiting for its next.
+func (p *Process) vgdb(command ...string) error {
+	for deadline := time.Now().Add(2 * time.Second); !proc.Reading(p.dumps.pid) && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+	program := filepath.Join(filepath.Dir(p.tool.Path), "vgdb")
+	if _, err := os.Stat(program); err != nil {
+		program = "vgdb"
+	}
+	args := []string{"--vgdb-prefix=" + filepath.Join(filepath.Dir(p.dumps.dir), "vgdb"), "--pid=" + strconv.Itoa(p.dumps.pid), "--max-invoke-ms=10", "--cmd-time-out=60"}
+	var output proc.Tail
+	cmd := exec.Command(program, append(args, command...)...)
+	cmd.Stdout, cmd.Stderr = &output, &output
+	if err := proc.Run(p.ctx, cmd); err != nil {
+		return fmt.Errorf("worker %q can only be counted through vgdb, which failed: %w\n%s\nAllow ptrace, or build the worker with the C or Rust kit", p.Backend.Name, err, output.Lines(5))
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+// Package harness lists the ways in which cases arrive. Each is a package below
+// this one, and the pipeline knows none of them by name.
+//
+// To add one, write a type that implements [Harness], and put it in [all]. If it
+// can also make a suite without an attrib.toml, give it the method of [Finder].
+package harness
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/harness/gobench"
+	"github.com/attrib/attrib/internal/harness/kit"
+	"github.com/attrib/attrib/internal/harness/plain"
+	"github.com/attrib/attrib/internal/suite"
+)
+
+// A Harness opens and counts one kind of program.
+type Harness interface {
+	Name() string
+	// Recognises reports whether a built program is of this kind.
+	Recognises(ctx context.Context, c *backend.Candidate) (bool, error)
+	// Open returns a program that it recognised as a backend, with its cases.
+	Open(ctx context.Context, c *backend.Candidate) (*backend.Backend, error)
+	// Strategy returns a new way to count the backend's cases in one process.
+	Strategy(b *backend.Backend) count.Strategy
+}
+
+// A Finder is a harness that makes a suite from what a project has already.
+type Finder interface {
+	Suite(ctx context.Context, q suite.Query) (*suite.Suite, error)
+}
+
+// all holds the harnesses in the order in which they are asked. The last takes any program.
+var all = []Harness{
+	gobench.Harness{},
+	kit.Harness{},
+	plain.Harness{},
+}
+
+func named(name string) Harness {
+	for _, h := range all {
+		if h.Name() == name {
+			return h
+		}
+	}
+	return nil
+}
+
+// Find returns the suite that a query asks a harness for.
+func Find(ctx context.Context, q suite.Query) (*suite.Suite, error) {
+	finder, ok := named(q.Harness).(Finder)
+	if !ok {
+		return nil, fmt.Errorf("no harness named %q makes a suite by itself", q.Harness)
+	}
+	return finder.Suite(ctx, q)
+}
+
+// Open has the first harness that recognises a program open it.
+func Open(ctx context.Context, c *backend.Candidate) (*backend.Backend, error) {
+	defer c.Close()
+	for _, h := range all {
+		recognised, err := h.Recognises(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		if !recognised {
+			continue
+		}
+		b, err := h.Open(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		b.Harness = h.Name()
+		return b, nil
+	}
+	return nil, fmt.Errorf("no harness recognises worker %q", c.Program.Name)
+}
+
+// Strategy returns a new way to count the cases of a backend that Open returned.
+func Strategy(b *backend.Backend) count.Strategy { return named(b.Harness).Strategy(b) }

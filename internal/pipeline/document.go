@@ -1,0 +1,137 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/judge/explain"
+	"github.com/attrib/attrib/internal/judge/groups"
+	"github.com/attrib/attrib/store"
+)
+
+// Case returns the side as a case of the run document, without its functions.
+// It is the only place where one is made.
+func (s *Side) Case() store.Case {
+	t := s.Target
+	c := store.Case{ID: t.ID, Backend: t.Backend.Name, Labels: t.Labels, Group: t.Group, Check: s.Checked.Check, Profile: s.Profile}
+	if s.Baseline {
+		c.Side = store.Was
+	}
+	if s.Err != nil {
+		c.Error = s.Err.Error()
+	}
+	if s.Counted() {
+		n := s.Count
+		c.Calls, c.Counts, c.Spreads = n.Calls, n.Events, n.Spreads
+		c.Isolated, c.First, c.PageHeap = new(n.Isolated), n.First, n.PageHeap
+		if n.Repeats > 1 {
+			c.Exact = new(n.Exact)
+		}
+		if spread, varied := n.Spreads[c.Event()]; varied {
+			c.CountSpread = &spread
+		}
+	}
+	c.Notes = slices.Concat(s.Count.Notes, s.Notes)
+	if timing := s.Timing; timing != nil {
+		c.K, c.Samples, c.Pairs, c.Once = timing.K, timing.Samples, timing.Pairs, timing.Once
+		c.Empty, c.NearEmpty, c.AllCPUs = timing.Empty, timing.NearEmpty, timing.AllCPUs
+		c.Notes = append(c.Notes, timing.Notes...)
+		for name, amount := range timing.Amounts {
+			c.SetAmount(name, amount)
+		}
+	}
+	for name, amount := range s.Amounts {
+		c.SetAmount(name, amount)
+	}
+	if s.Sampled != nil {
+		c.Stalls = s.Sampled.Stalls
+	}
+	return c
+}
+
+// Functions returns each function's self cost and calls, per call of the
+// case, the costliest first. A compiler's clones count for their original.
+func Functions(c count.Count) (functions []store.Function) {
+	if c.Tree == nil {
+		return nil
+	}
+	index := map[string]int{}
+	for _, f := range c.Tree.Functions() {
+		name := explain.SourceName(f.Name)
+		if _, seen := index[name]; !seen {
+			index[name] = len(functions)
+			functions = append(functions, store.Function{Name: name})
+		}
+		functions[index[name]].Self += float64(f.Self[0])
+		functions[index[name]].Calls += float64(f.Calls)
+	}
+	for i := range functions {
+		functions[i].Self /= float64(c.Calls)
+		functions[i].Calls /= float64(c.Calls)
+	}
+	slices.SortStableFunc(functions, func(a, b store.Function) int { return cmp.Compare(b.Self, a.Self) })
+	return slices.DeleteFunc(functions, func(f store.Function) bool { return f.Self == 0 })
+}
+
+// listed returns the sides of an outcome that belong in the run, today's first.
+func (m *measurement) listed(o Outcome) (sides []*Side) {
+	// A case that an interruption left with one side would look added or removed.
+	if !o.Now.reached() || o.Was != nil && !o.Was.reached() {
+		return nil
+	}
+	if !o.Now.unsupported() {
+		sides = append(sides, &o.Now)
+	} else if m.engine != nil {
+		return nil
+	}
+	if o.Was != nil && !o.Was.unsupported() {
+		sides = append(sides, o.Was)
+	}
+	return sides
+}
+
+// assemble returns the outcomes as a run that is not yet compared.
+func (m *measurement) assemble(outcomes []Outcome, found findings) *store.Run {
+	run := *m.header
+	run.Notes, run.Warnings = slices.Clone(run.Notes), slices.Concat(run.Warnings, found.warnings)
+	run.Drift, run.Incomplete = found.drift, run.Incomplete || found.incomplete
+	for _, o := range outcomes {
+		if o.Now.unsupported() && m.engine != nil {
+			run.Notes = append(run.Notes, fmt.Sprintf("%s is left out: %v", o.Now.Target.Key(), o.Now.Err))
+		}
+		sides := m.listed(o)
+		for _, s := range sides {
+			c := s.Case()
+			c.Functions = Functions(s.Count)
+			run.Cases = append(run.Cases, c)
+			// A comparison of backends lacks a cell for each case that fails.
+			run.Incomplete = run.Incomplete || c.Error != "" && m.engine == nil
+		}
+		run.Warnings = append(run.Warnings, warningsOf(sides)...)
+	}
+	run.Groups = slices.Concat(found.groups, groups.ByCount(&run))
+	if m.spec.Choice.Everywhere {
+		run.Notes = append(run.Notes, suiteNotes(m.project.Suite, run.Cases)...)
+	}
+	return &run
+}
+
+// warningsOf returns the warnings of a case's sides, each once.
+func warningsOf(sides []*Side) (warnings []string) {
+	said := map[string]bool{}
+	for _, s := range sides {
+		subject := s.Target.Key()
+		if s.Baseline {
+			subject += ", on the other side"
+		}
+		for _, warning := range slices.Concat(s.Count.Warnings, s.Warnings) {
+			if !said[warning] {
+				said[warning] = true
+				warnings = append(warnings, subject+": "+warning)
+			}
+		}
+	}
+	return warnings
+}

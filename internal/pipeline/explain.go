@@ -1,0 +1,84 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/judge/explain"
+	"github.com/attrib/attrib/internal/trace/profiles"
+	"github.com/attrib/attrib/profile"
+	"github.com/attrib/attrib/store"
+)
+
+// explain returns the comparisons, with lines, functions and a differential
+// profile in each that moved.
+func (m *measurement) explain(ctx context.Context, comparisons []store.Comparison, outcomes []Outcome) (_ []store.Comparison, failure error) {
+	comparisons = slices.Clone(comparisons)
+	byName := map[backend.Name]Outcome{}
+	for _, o := range outcomes {
+		byName[o.Now.Target.Name()] = o
+	}
+	saved := casesByName(m.paired.Other.Saved)
+	edits := map[[2]*backend.Backend]explain.Input{}
+	var suspects []suspect
+	for i, c := range comparisons {
+		name := backend.Name{Backend: c.Backend, Key: c.Key}
+		o, found := byName[name]
+		if !found || !c.Moved() || ctx.Err() != nil {
+			continue
+		}
+		was, now := savedSide(saved[name]), m.explained(&o.Now)
+		builds := [2]*backend.Backend{nil, o.Now.Target.Backend}
+		if o.Was != nil {
+			was, builds[0] = m.explained(o.Was), o.Was.Target.Backend
+		} else if was.Profile == nil {
+			comparisons[i].Notes = slices.Concat(c.Notes, savedLayoutNotes(c))
+		}
+		if was.Profile == nil || now.Profile == nil {
+			continue
+		}
+		if _, known := edits[builds]; !known {
+			edits[builds] = m.edits(ctx, builds[0], builds[1])
+		}
+		in := edits[builds]
+		in.Was, in.Now = was, now
+		result, err := explain.Explain(in)
+		if err != nil {
+			failure = cmp.Or(failure, err)
+			continue
+		}
+		comparisons[i] = result.Fill(c)
+		if result.MayBeLayout() {
+			suspects = append(suspects, suspect{i, o, result.StringChange})
+		}
+		comparisons[i].Profile, err = m.writeDifference(result, in, m.stem(&o.Now))
+		failure = cmp.Or(failure, err)
+	}
+	return m.testLayout(ctx, comparisons, suspects), failure
+}
+
+func (m *measurement) explained(s *Side) explain.Side {
+	called := map[string]float64{}
+	for name, n := range callCounts(s.Count) {
+		called[name] = float64(n)
+	}
+	return explain.Side{Profile: m.project.Profile(s), Calls: s.Count.Calls, Called: called}
+}
+
+func (m *measurement) writeDifference(result *explain.Result, in explain.Input, stem string) (string, error) {
+	if m.spec.Profiles == NoCases {
+		return "", nil
+	}
+	difference, err := profile.Diff(result.Align(in))
+	if err != nil {
+		return "", err
+	}
+	path, err := profiles.Save(m.spec.OutDir, stem+".diff", difference)
+	if _, statErr := os.Stat(path); statErr != nil {
+		path = ""
+	}
+	return path, err
+}

@@ -1,0 +1,112 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/profiles"
+)
+
+// Profile returns a side's profile, or nil if its engine gives none.
+func (p *Project) Profile(s *Side) *pprof.Profile {
+	tree := s.Count.Tree
+	if !s.Counted() || tree == nil {
+		return nil
+	}
+	if made := p.profiles[tree]; made != nil {
+		return made
+	}
+	// One case's profiles are used several times, while thousands would not fit in memory.
+	const kept = 8
+	if len(p.profiles) == kept {
+		clear(p.profiles)
+	}
+	made := tree.Profile(calltree.Options{Symbols: &p.symbols, Path: s.Target.Backend.Program.SourcePath})
+	made.Comments = append(made.Comments, fmt.Sprintf("%s (%s): totals over %d calls", s.Target.Key(), s.Target.Backend.Name, s.Count.Calls))
+	p.profiles[tree] = made
+	return made
+}
+
+// stem names the files of a side.
+func (m *measurement) stem(s *Side) string {
+	stem := s.Target.Key()
+	if len(m.header.Backends) > 1 {
+		stem += "." + s.Target.Backend.Name
+	}
+	if s.Baseline {
+		stem += ".was"
+	}
+	return stem
+}
+
+// profile writes the profiles that the spec asks for, counted and sampled.
+func (m *measurement) profile(ctx context.Context, outcomes []Outcome) ([]Outcome, error) {
+	outcomes, writeErr := m.writeProfiles(outcomes)
+	outcomes, sampleErr := m.sample(ctx, outcomes)
+	return outcomes, errors.Join(writeErr, sampleErr)
+}
+
+func (m *measurement) writeProfiles(outcomes []Outcome) ([]Outcome, error) {
+	outcomes = clone(outcomes)
+	chosen := where(outcomes, m.spec.Profiles.has)
+	if len(chosen) > 1 {
+		m.log.Begin("writing profiles", len(chosen))
+	}
+	for _, o := range chosen {
+		for _, s := range o.sides() {
+			p := m.project.Profile(s)
+			if p == nil {
+				continue
+			}
+			path, err := profiles.Save(m.spec.OutDir, m.stem(s), p)
+			if err != nil {
+				return outcomes, err
+			}
+			s.Profile = path
+		}
+		m.log.Step()
+	}
+	return outcomes, nil
+}
+
+// callCounts returns how often each function of a count's profile was called in
+// all, or nil if that is not known.
+func callCounts(c count.Count) map[string]int64 {
+	if c.Tree == nil {
+		return nil
+	}
+	counts := map[string]int64{}
+	for _, f := range c.Tree.Functions() {
+		counts[f.Name] += f.Calls
+	}
+	return counts
+}
+
+// A Detail is what a run of one case holds beyond the run document.
+type Detail struct {
+	Repeats    int
+	Result     string // as JSON; empty if the case gave none
+	Summary    profiles.Summary
+	CallCounts map[string]int64
+	// SampledCalls is what the summary's totals are over, if they are from samples.
+	SampledCalls int
+}
+
+func (m *measurement) detail(outcomes []Outcome) *Detail {
+	if m.spec.Choice.One == "" {
+		return nil
+	}
+	now := &outcomes[0].Now
+	d := &Detail{Repeats: now.Count.Repeats, Result: string(now.Result), CallCounts: callCounts(now.Count)}
+	if p := m.project.Profile(now); p != nil {
+		d.Summary = profiles.Summarize(p, now.Target.Backend.Program.Root())
+	} else if now.Sampled != nil {
+		d.Summary, d.SampledCalls = now.Sampled.Summary, now.Sampled.Calls
+	}
+	return d
+}

@@ -1,0 +1,136 @@
+package pipeline
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/build"
+	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/harness"
+	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/symbols"
+)
+
+// A Project is an open suite, with the builder of its backends.
+type Project struct {
+	Suite   *suite.Suite
+	Builder *build.Builder
+	Log     backend.Log
+	Source  Source
+
+	rows     []*suite.Row              // memo of Rows
+	parts    map[*backend.Backend]part // what each open backend was made from
+	valgrind *valgrind.Tool            // memo of Callgrind
+	symbols  symbols.Cache
+	profiles map[*calltree.Tree]*pprof.Profile // memo of Profile
+}
+
+// A part is a backend's entry in the suite, and the rows that its worker is shown.
+type part struct {
+	entry suite.Backend
+	rows  []*suite.Row
+}
+
+// Open finds the suite. It builds nothing yet. The caller closes the project.
+func Open(ctx context.Context, source Source, log backend.Log) (*Project, error) {
+	s, err := findSuite(ctx, source, log)
+	if err != nil {
+		return nil, err
+	}
+	for i := range s.Backends {
+		s.Backends[i].Recipe = withEnv(s.Backends[i].Recipe, source.Env)
+	}
+	if s.Differential != nil {
+		s.Differential.Recipe = withEnv(s.Differential.Recipe, source.Env)
+	}
+	builder, err := build.New(ctx, s, log)
+	if err != nil {
+		return nil, err
+	}
+	return &Project{
+		Suite: s, Builder: builder, Log: log, Source: source,
+		parts: map[*backend.Backend]part{}, profiles: map[*calltree.Tree]*pprof.Profile{},
+	}, nil
+}
+
+func findSuite(ctx context.Context, source Source, log backend.Log) (*suite.Suite, error) {
+	switch {
+	case source.Dir != "":
+		return suite.Load(source.Dir)
+	case source.Worker != "":
+		return suite.ForWorker(source.Worker, source.Catalog)
+	case source.Query.Harness != "":
+		return harness.Find(ctx, source.Query)
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	if path := suite.Find(dir); path != "" {
+		return suite.Load(path)
+	}
+	log.Note("no attrib.toml here or above, so using the embedded suite of big-number cases")
+	return build.Embedded()
+}
+
+// withEnv returns a recipe that also has these variables.
+func withEnv(r suite.Recipe, entries []string) suite.Recipe {
+	env := map[string]string{}
+	maps.Copy(env, r.Env)
+	for _, entry := range entries {
+		if name, value, set := strings.Cut(entry, "="); set {
+			env[name] = value
+		} else {
+			r.PassEnv = append(slices.Clip(r.PassEnv), name)
+		}
+	}
+	r.Env = env
+	return r
+}
+
+// Close removes the project's checkouts.
+func (p *Project) Close() { p.Builder.Close() }
+
+// Rows returns the suite's whole catalog.
+func (p *Project) Rows(ctx context.Context) (rows []*suite.Row, err error) {
+	if p.rows == nil {
+		p.rows, err = p.Suite.Rows(ctx)
+	}
+	return p.rows, err
+}
+
+// Callgrind returns the engine that counts by simulation.
+func (p *Project) Callgrind(ctx context.Context) (engine Engine, err error) {
+	if p.valgrind == nil {
+		p.valgrind, err = valgrind.Find(ctx)
+	}
+	return count.Engine{Tool: p.valgrind, Strategy: harness.Strategy}, err
+}
+
+// Engine returns the engine that makes a run's counts.
+func (p *Project) Engine(ctx context.Context, c *Counting) (Engine, error) {
+	switch {
+	case c == nil:
+		return nil, nil
+	case c.Engine != nil:
+		return c.Engine, nil
+	}
+	return p.Callgrind(ctx)
+}
+
+// open has a harness open a program that was built from a part.
+func (p *Project) open(ctx context.Context, program *build.Program, from part) (*backend.Backend, error) {
+	b, err := harness.Open(ctx, &backend.Candidate{Program: program, Rows: from.rows, Catalog: p.Suite.HasCatalog(), Timeout: p.Source.Timeout})
+	if err == nil {
+		p.parts[b] = from
+	}
+	return b, err
+}

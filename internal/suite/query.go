@@ -1,0 +1,8 @@
+package suite
+
+// A Query asks a harness for the suite of the benchmarks that a project has already.
+type Query struct {
+	Harness string   // its name
+	Args    []string // what to look in, such as packages or files
+	Tags    string   // build tags or features, joined by commas
+}
