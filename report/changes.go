@@ -43,8 +43,23 @@ func (v *view) changeSections() []*section {
 		v.trendSection("Better", byTrend[format.Better], 3),
 		v.trendSection("Large changes, with too few samples for a verdict", large, 0),
 		v.trendSection("Slight changes, and cases without a verdict", slices.Concat(byTrend[format.Slight], byTrend[format.Undecided]), 3),
+		v.otherFigures(),
 		unmatched,
 	}
+}
+
+func (v *view) otherFigures() *section {
+	s := &section{Title: "Other figures"}
+	rows, leftOut := format.OtherFigures(v.run)
+	t := new(table).words("case", "unit").numbers("change", "median", "p").words("verdict")
+	for _, r := range rows {
+		t.row(code(format.ID(v.name(r.Case))), word(r.Name), word(r.Percent()), figure(r.Figures, r.Change.Now), word(r.P), word(r.Answer).toned(r.Trend))
+	}
+	s.addTable(t)
+	if leftOut > 0 {
+		s.Notes = append(s.Notes, format.LeftOutFigures(leftOut))
+	}
+	return s
 }
 
 func (v *view) trendSection(title string, list []*store.Comparison, explained int) *section {

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/csv"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,7 @@ import (
 var csvHeader = strings.Fields("id labels backend metric was now change lo hi spread p_raw p exact verdict finding limit over_limit error")
 
 // CSV writes one row for each case and metric: each counted event, "ns",
-// "bytes" and "allocs", all per call. What was not measured is empty. Text that
+// "bytes" and "allocs", all per call, and each unit that the case reported. What was not measured is empty. Text that
 // a spreadsheet would run as a formula gets a leading apostrophe.
 func CSV(w io.Writer, run *store.Run) error {
 	comparisons := comparisonsByCase(run)
@@ -88,6 +89,25 @@ func csvRows(c *store.Case, d *store.Comparison) []map[string]string {
 			change = &compared
 		}
 		add(name, new(amounts[name]), change)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Units)) {
+		samples := c.Units[name].Samples
+		if len(samples) == 0 {
+			continue
+		}
+		q1, median, q3 := stats.Quartiles(samples)
+		var change *store.CountChange
+		u, compared := d.Units[name]
+		if compared {
+			change = &store.CountChange{Was: u.Was, Now: u.Now}
+		}
+		row := add(name, &median, change)
+		if len(samples) > 1 {
+			row["spread"] = number(new(q3 - q1))
+		}
+		if compared {
+			row["p_raw"], row["p"], row["verdict"] = number(&u.PRaw), number(&u.P), csvText(string(u.Verdict))
+		}
 	}
 	if len(rows) == 0 {
 		add("", nil, nil)

@@ -168,6 +168,7 @@ func (r *Run) judge() {
 		c.Finding = c.finding(r.OtherMachine)
 		c.FailSlower = c.FailSlower && c.Time != nil && c.Time.Verdict == Slower
 	}
+	r.judgeUnits()
 	r.warnOfClock(times)
 }
 

@@ -52,6 +52,7 @@ func Compare(saved, now *Run, o Options) *Run {
 			was[i].Backend = b[0]
 		}
 	}
+	was, r.Cases = r.alignNames(was, r.Cases)
 	r.match(was, r.Cases, false)
 	r.judge()
 	return r
@@ -120,7 +121,7 @@ func (r *Run) match(was, now []Case, paired bool) {
 			c.Notes = append(c.Notes, fmt.Sprintf("counted over %d calls before and %d now", a.Calls, b.Calls))
 		}
 		switch {
-		case len(c.Counts) > 0 || c.Time != nil || c.Error != "":
+		case len(c.Counts)+len(c.Units) > 0 || c.Time != nil || c.Error != "":
 			r.Comparisons = append(r.Comparisons, c)
 		case a.Once != b.Once:
 			otherOnce = append(otherOnce, key.name(several))
@@ -163,6 +164,7 @@ func compareCase(was, now *Case, paired bool) Comparison {
 		c.Notes = append(c.Notes, "one side shared its process with earlier cases, which can move a count; count it with --isolate")
 	}
 	c.compareAmounts(was, now)
+	c.Units = compareUnits(was, now)
 	if was.Once == now.Once {
 		c.Time = compareTimes(was, now, paired)
 	}

@@ -16,6 +16,7 @@ type Comparison struct {
 	Profile   string                 `json:"profile,omitempty"`   // the path of the differential profile
 	Bytes     *CountChange           `json:"bytes,omitempty"`
 	Allocs    *CountChange           `json:"allocs,omitempty"`
+	Units     map[string]UnitChange  `json:"units,omitempty"`
 	Time      *TimeChange            `json:"time,omitempty"`
 	// Finding joins count and clock. It is empty where no counts were compared.
 	Finding Finding `json:"finding,omitempty"`

@@ -27,6 +27,9 @@ const (
 
 // TrendOf says which way a case went.
 func TrendOf(run *store.Run, c *store.Comparison) Trend {
+	if row, ok := unitsOnly(c); ok {
+		return row.Trend
+	}
 	count := c.Counts[c.Event()]
 	verdict := store.Inconclusive
 	if c.Time != nil && !run.OtherMachine {
@@ -141,6 +144,9 @@ func EventName(name string) string { return metric.Of(name).Label }
 
 // Answer is a comparison in a few words, as in "slower, confirmed".
 func Answer(c *store.Comparison) string {
+	if row, ok := unitsOnly(c); ok {
+		return row.Name + " " + row.Answer
+	}
 	count := c.Counts[c.Event()]
 	moved := "fewer " + EventName(c.Event())
 	if count.Now > count.Was {

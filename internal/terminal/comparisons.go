@@ -31,6 +31,7 @@ func (p *Printer) Comparisons(run *store.Run) {
 		p.Blank()
 		p.comparisonTable(run, listed)
 	}
+	p.otherFigures(run)
 	if large := format.LargeChanges(run); large != "" {
 		p.Blank()
 		p.Line("%s", p.Bold(large))
@@ -49,6 +50,28 @@ func (p *Printer) Comparisons(run *store.Run) {
 		}
 	}
 	p.unmatched(run)
+}
+
+func (p *Printer) otherFigures(run *store.Run) {
+	figures, leftOut := format.OtherFigures(run)
+	several := len(run.BackendNames()) > 1
+	var rows [][]string
+	for _, f := range figures {
+		name := format.ID(f.Case.Key)
+		if several {
+			name += " (" + format.Text(f.Case.Backend) + ")"
+		}
+		rows = append(rows, []string{name, format.Text(f.Name), f.Figures, f.Percent(), f.P, p.trend(f.Trend, format.Text(f.Answer))})
+	}
+	if len(rows)+leftOut > 0 {
+		p.Blank()
+	}
+	if len(rows) > 0 {
+		p.Table("llrrrl", usedColumns([]string{"case", "unit", "median", "change", "p", "verdict"}, rows), rows)
+	}
+	if leftOut > 0 {
+		p.Line("  %s", p.Dim(format.LeftOutFigures(leftOut)))
+	}
 }
 
 func (p *Printer) unmatched(run *store.Run) {
@@ -205,6 +228,9 @@ func figures(c *store.Comparison) [][]string {
 		if amount := amounts[name]; amount.Was+amount.Now > 0 {
 			add(format.EventName(name), "", amount, "")
 		}
+	}
+	for _, unit := range format.UnitRows(c) {
+		rows = append(rows, []string{format.Text(unit.Name), unit.Figures, unit.Percent(), format.Text(unit.Answer), "p = " + unit.P})
 	}
 	if t := c.Time; t != nil {
 		test := "p = " + format.P(t.P)
