@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -69,7 +70,7 @@ func (w *Worker) exchange(command, key string, answer any, probe bool) *Error {
 				failure = w.lastWords()
 				break
 			}
-			if failure, answered := decode(line, key, answer); answered {
+			if failure, answered := w.decode(line, key, answer); answered {
 				return failure
 			}
 			w.log(line)
@@ -104,8 +105,16 @@ func (w *Worker) lastWords() *Error {
 	}
 }
 
+// A plain worker's only way to say that it lacks a case is the word in an error.
+// Python's "TypeError: unsupported operand type(s)" is a fault in the case, though,
+// and must not pass for its absence.
+var (
+	saysUnsupported = regexp.MustCompile(`(?i)unsupported`)
+	meansOtherwise  = regexp.MustCompile(`(?i)unsupported (operand type|command)|^TypeError`)
+)
+
 // decode reports whether line answers the command, and if so whether it failed.
-func decode(line []byte, key string, answer any) (failure *Error, answered bool) {
+func (w *Worker) decode(line []byte, key string, answer any) (failure *Error, answered bool) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(line, &fields) != nil {
 		return nil, false
@@ -117,7 +126,11 @@ func decode(line []byte, key string, answer any) (failure *Error, answered bool)
 		if json.Unmarshal(fields["error"], &message) != nil {
 			message = string(fields["error"])
 		}
-		return &Error{Cause: fmt.Sprintf("answered with an error: %.1000s", message)}, true
+		failure := &Error{Cause: fmt.Sprintf("answered with an error: %.1000s", message)}
+		if !w.kit && saysUnsupported.MatchString(message) && !meansOtherwise.MatchString(message) {
+			failure.kind = ErrUnsupported
+		}
+		return failure, true
 	case string(fields["unsupported"]) == "true":
 		var reason string
 		if json.Unmarshal(fields["reason"], &reason) == nil && reason != "" {

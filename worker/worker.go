@@ -38,12 +38,16 @@ type Config struct {
 	Timeout        time.Duration // for each command; the default is ten minutes
 	CPUs           []int         // on Linux, the CPUs that it may use; the default is all
 	FixedAddresses bool          // on Linux, turn address randomisation off
+	// Kit says that the worker has {"unsupported":true} for a case that it lacks, so
+	// that an error is a failure even if it says "unsupported".
+	Kit bool
 }
 
 // A Worker is a running worker. It takes one command at a time.
 type Worker struct {
 	ctx     context.Context
 	name    string
+	kit     bool
 	timeout time.Duration
 	process *proc.Process
 	stdin   *os.File
@@ -61,7 +65,7 @@ func Start(ctx context.Context, c Config) (*Worker, error) {
 		return nil, errors.New("worker: no program to start")
 	}
 	w := &Worker{
-		ctx: ctx, name: cmp.Or(c.Name, c.Args[0]), timeout: cmp.Or(c.Timeout, 10*time.Minute),
+		ctx: ctx, kit: c.Kit, name: cmp.Or(c.Name, c.Args[0]), timeout: cmp.Or(c.Timeout, 10*time.Minute),
 		lines: make(chan []byte), closed: make(chan struct{}),
 	}
 	childIn, stdin, err := os.Pipe()

@@ -64,6 +64,28 @@ func TestUnsupported(t *testing.T) {
 	}
 }
 
+func TestErrorThatSaysUnsupported(t *testing.T) {
+	for _, c := range []struct {
+		message    string
+		kit, lacks bool
+	}{
+		{"Unsupported family: ball", false, true},
+		{"ValueError: unsupported family: ball", false, true},
+		{"ValueError: unsupported encoding", true, false},
+		{"TypeError: unsupported operand type(s) for +", false, false},
+		{"unsupported command: check", false, false},
+	} {
+		w, err := Start(t.Context(), Config{Args: []string{"sh", "-c", `read x; echo "$0"; cat`, `{"error":"` + c.message + `"}`}, Kit: c.kit})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := w.Check(0); err == nil || errors.Is(err, ErrUnsupported) != c.lacks {
+			t.Errorf("%+v: got %v", c, err)
+		}
+		w.Close()
+	}
+}
+
 func TestChildrenEndWithTheWorker(t *testing.T) {
 	w := shell(t, `sleep 100 & read x; echo "{\"child\":$!}"; read x`, 0)
 	var answer struct{ Child int }
@@ -100,7 +122,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
 		var answer struct{ Elapsed float64 }
-		if failure, answered := decode(line, "elapsed", &answer); answered && failure == nil && answer.Elapsed < 0 {
+		if failure, answered := new(Worker).decode(line, "elapsed", &answer); answered && failure == nil && answer.Elapsed < 0 {
 			t.Errorf("accepted a time of %v", answer.Elapsed)
 		}
 	})

@@ -61,7 +61,7 @@ func (s *Session) calls(which string, n int, more bool) (answer Answer, err erro
 // A Checked is the result of one call.
 type Checked struct {
 	Result json.RawMessage // null if the case gives none
-	Arity  int
+	Arity  *int            // nil unless the worker says
 }
 
 // Check returns the result of one call of a case.

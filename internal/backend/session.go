@@ -64,6 +64,7 @@ func (b *Backend) Start(ctx context.Context, cases []suite.Case, at Placement) (
 		l := b.placed(at, s.catalog, scratch)
 		s.config = worker.Config{
 			Name: b.Name, Args: l.Args, Dir: l.Dir, Env: l.Env, Timeout: b.timeout, CPUs: at.CPUs, FixedAddresses: at.FixedAddresses,
+			Kit: b.Can.Kit,
 		}
 		err = s.revive()
 	}

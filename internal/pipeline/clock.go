@@ -78,6 +78,7 @@ func (m *measurement) sideBySide(ctx context.Context, outcomes []Outcome) ([]Out
 	rotated = m.confirm(ctx, rotated, paired)
 	variants, ranked := m.rank(ctx, variants, rotated)
 	ranked.drift, ranked.warnings = found.drift, slices.Concat(found.warnings, ranked.warnings)
+	ranked.sampling = found.sampling
 	return slices.Concat(rotated, variants), ranked
 }
 
@@ -107,14 +108,19 @@ func (m *measurement) rotate(ctx context.Context, outcomes []Outcome, paired int
 		}
 		entries = append(entries, entry)
 	}
-	rotated := clock.Rotate(ctx, entries, m.rotation(paired))
+	plan := m.rotation(paired)
+	sampling := &store.Sampling{Repeats: plan.Repeats}
+	if !plan.Once {
+		sampling.Target = float64(plan.Target)
+	}
+	rotated := clock.Rotate(ctx, entries, plan)
 	for i, o := range live {
 		o.Now.Timing, o.Now.Err = rotated.Now[i].Timing, rotated.Now[i].Err
 		if entries[i].Was != nil {
 			o.Was.Timing, o.Was.Err = rotated.Was[i].Timing, rotated.Was[i].Err
 		}
 	}
-	return outcomes, findings{drift: rotated.Drift, warnings: rotated.Warnings}
+	return outcomes, findings{drift: rotated.Drift, sampling: sampling, warnings: rotated.Warnings}
 }
 
 // confirm times in fresh pairs each case that seems faster or slower than its

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/judge/explain"
 	"github.com/attrib/attrib/internal/judge/groups"
 	"github.com/attrib/attrib/store"
@@ -97,6 +98,8 @@ func (m *measurement) assemble(outcomes []Outcome, found findings) *store.Run {
 	run := *m.header
 	run.Notes, run.Warnings = slices.Clone(run.Notes), slices.Concat(run.Warnings, found.warnings)
 	run.Drift, run.Incomplete = found.drift, run.Incomplete || found.incomplete
+	run.Sampling = found.sampling
+	run.Warnings = append(run.Warnings, m.unserved(outcomes)...)
 	for _, o := range outcomes {
 		if o.Now.unsupported() && m.engine != nil {
 			run.Notes = append(run.Notes, fmt.Sprintf("%s is left out: %v", o.Now.Target.Key(), o.Now.Err))
@@ -116,6 +119,27 @@ func (m *measurement) assemble(outcomes []Outcome, found findings) *store.Run {
 		run.Notes = append(run.Notes, suiteNotes(m.project.Suite, run.Cases)...)
 	}
 	return &run
+}
+
+// unserved warns of the selected rows that no backend has. A plain worker only
+// says so once it is asked, and a count has a note for each of those.
+func (m *measurement) unserved(outcomes []Outcome) []string {
+	ids := slices.Clone(m.paired.Unserved)
+	served := map[string]bool{}
+	for _, o := range outcomes {
+		served[o.Now.Target.ID] = served[o.Now.Target.ID] || !o.Now.unsupported()
+	}
+	for _, o := range outcomes {
+		if t := o.Now.Target; t.Row != nil && !served[t.ID] && m.engine == nil && len(m.spec.Choice.Backends) == 0 {
+			ids = append(ids, t.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	return []string{fmt.Sprintf("no backend that can run here serves %s of the catalog: %s", format.Plural(len(ids), "row"), format.Some(ids, 20))}
 }
 
 // warningsOf returns the warnings of a case's sides, each once.

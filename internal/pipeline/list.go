@@ -46,7 +46,7 @@ func (p *Project) listEmbedded(ctx context.Context, choice Choice) ([]string, er
 	var tests []func(string) bool
 	for _, entry := range p.Suite.Backends {
 		if choice.wants(entry.Name) {
-			tests = append(tests, serves(entry))
+			tests = append(tests, entry.Has())
 		}
 	}
 	var ids []string

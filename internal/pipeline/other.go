@@ -70,12 +70,13 @@ type Paired struct {
 	All   []backend.Target // today's cases of all shards
 	// Failures holds the errors of backends that could not be built or started on one side.
 	Failures []error
+	Unserved []string // as in Selected
 }
 
 // Pair sets the selected cases against the other side. Use the pairs' Now in
 // place of the targets, since today's side may be built anew to match the baseline.
 func (p *Project) Pair(ctx context.Context, choice Choice, selected Selected, other Other) (Paired, error) {
-	paired := Paired{Other: other, All: selected.All, Failures: slices.Clone(selected.Failures)}
+	paired := Paired{Other: other, All: selected.All, Failures: slices.Clone(selected.Failures), Unserved: selected.Unserved}
 	if other.Saved != nil {
 		paired.Other.Saved = p.chosenOf(ctx, other.Saved, choice)
 	}
@@ -136,7 +137,7 @@ func (p *Project) gone(choice Choice, now, was *backend.Backend) (names []backen
 	for _, c := range now.Cases {
 		present[c.Key()] = true
 	}
-	selected, has := p.selection(choice).Filter(), serves(p.parts[now].entry)
+	selected, has := p.selection(choice).Filter(), p.parts[now].entry.Has()
 	for _, c := range was.Cases {
 		if !present[c.Key()] && has(c.ID) && selected(c) && choice.inShard(c) {
 			names = append(names, backend.Name{Backend: now.Name, Key: c.Key()})

@@ -91,6 +91,7 @@ type findings struct {
 	warnings   []string
 	groups     []store.Group
 	drift      *store.Drift
+	sampling   *store.Sampling
 	incomplete bool
 	err        error
 }

@@ -66,16 +66,8 @@ func (s *search) complete() bool {
 	return len(s.selection.Cases) > 0 && !s.selection.Partial && !slices.ContainsFunc(s.selection.Cases, missing)
 }
 
-// serves returns a test for the ids that a backend's entry allows it.
-func serves(entry suite.Backend) func(id string) bool {
-	if len(entry.Cases) == 0 {
-		return func(string) bool { return true }
-	}
-	return suite.Matcher(entry.Cases...)
-}
-
 func (s *search) visit(ctx context.Context, entry suite.Backend, buildOne func(suite.Backend) (*build.Program, error)) {
-	has := serves(entry)
+	has := entry.Has()
 	from := part{entry: entry}
 	for _, c := range s.wanted {
 		if has(c.ID) && s.free(c.ID, entry.Name) {
@@ -143,7 +135,7 @@ func (s *search) finish() (Selected, error) {
 	if len(s.targets) == 0 {
 		return Selected{}, errors.Join(append(s.skipped, s.nothing())...)
 	}
-	found := Selected{All: s.targets, Failures: s.failures}
+	found := Selected{All: s.targets, Failures: s.failures, Unserved: s.unserved()}
 	for _, err := range s.skipped {
 		if len(s.choice.Backends) > 0 {
 			found.Failures = append(found.Failures, err)
@@ -152,6 +144,20 @@ func (s *search) finish() (Selected, error) {
 		}
 	}
 	return found, nil
+}
+
+// unserved returns the selected rows that no backend has. Where the user chose
+// backends, or one failed, the gaps have another cause.
+func (s *search) unserved() (ids []string) {
+	if len(s.choice.Backends) > 0 || len(s.failures) > 0 {
+		return nil
+	}
+	for _, c := range s.wanted {
+		if _, claimed := s.taken[c.ID]; !claimed && s.choice.inShard(c) {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids
 }
 
 func (s *search) nothing() error {

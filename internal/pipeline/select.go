@@ -21,6 +21,7 @@ type Selected struct {
 	// Failures holds the errors of backends that could not be built or started,
 	// while others could.
 	Failures []error
+	Unserved []string // the ids of the shard's rows that no backend has
 }
 
 // Select builds the backends that a choice needs. It finds at least one case, or fails.

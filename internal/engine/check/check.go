@@ -34,7 +34,7 @@ func (s Subject) name() string {
 type Checked struct {
 	Check *store.Check
 	Err   error
-	Arity int  // of the call, if the worker says
+	Arity *int // of the call, if the worker says
 	Slow  bool // The call took long enough to notice.
 }
 
@@ -82,7 +82,7 @@ func checkRow(pool *backend.Pool, row []Subject, lacking map[*backend.Backend]bo
 		}
 		pool.Done(s.Target)
 		if result != nil {
-			answers = append(answers, answer{s.Target.Backend.Name, s.name(), *result})
+			answers = append(answers, answer{s.Target.Backend.Name, s.name(), *result, s.Baseline})
 			answered = append(answered, i)
 		}
 	}
@@ -126,6 +126,9 @@ func Result(ctx context.Context, t backend.Target) (json.RawMessage, error) {
 	checked, err := session.Check(t.Case)
 	// A plain worker answers a command that it lacks with an error, an exit or silence.
 	if failure, ok := errors.AsType[*worker.Error](err); ok && !t.Backend.Can.Kit && !failure.TimedOut && !errors.Is(err, worker.ErrUnsupported) {
+		return nil, nil
+	}
+	if errors.Is(err, worker.ErrUnsupported) && t.Backend.LacksCheck(ctx) {
 		return nil, nil
 	}
 	if string(checked.Result) == "null" {

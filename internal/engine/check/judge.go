@@ -11,9 +11,10 @@ import (
 
 // An answer is one worker's result.
 type answer struct {
-	backend string
-	name    string // the backend's, and whether it is the baseline
-	result  agree.Result
+	backend  string
+	name     string // the backend's, and whether it is the baseline
+	result   agree.Result
+	baseline bool
 }
 
 // judge gives every answer of one case the same status, since nothing says
@@ -38,24 +39,49 @@ func judge(answers []answer) (checks []store.Check) {
 			checks[i].RadiusRatio = &ratio
 		}
 	}
+	if check.Status == store.Disagrees {
+		for _, i := range majority(answers) {
+			checks[i].Majority = true
+		}
+	}
 	return checks
+}
+
+// majority returns the places of the answers that most backends share. A baseline
+// has no vote, since it is much the same code as its backend.
+func majority(answers []answer) (places []int) {
+	var voters []int
+	var results []agree.Result
+	for i, a := range answers {
+		if !a.baseline {
+			voters, results = append(voters, i), append(results, a.result)
+		}
+	}
+	for i, in := range agree.Majority(results) {
+		if in {
+			places = append(places, voters[i])
+		}
+	}
+	return places
 }
 
 // differences compares every two distinct results, because two balls can each
 // overlap a third and yet not each other.
 func differences(answers []answer) (details []string) {
-	var distinct []agree.Result
+	var distinct [][]agree.Result
 	var names []string
 	for _, a := range answers {
-		if i := slices.IndexFunc(distinct, func(r agree.Result) bool { return agree.Identical(r, a.result) == nil }); i >= 0 {
-			names[i] += ", " + a.name
+		// A zero without a sign is the same as each of two zeros that differ.
+		differs := func(r agree.Result) bool { return agree.Identical(r, a.result) != nil }
+		if i := slices.IndexFunc(distinct, func(same []agree.Result) bool { return !slices.ContainsFunc(same, differs) }); i >= 0 {
+			distinct[i], names[i] = append(distinct[i], a.result), names[i]+", "+a.name
 		} else {
-			distinct, names = append(distinct, a.result), append(names, a.name)
+			distinct, names = append(distinct, []agree.Result{a.result}), append(names, a.name)
 		}
 	}
 	for j := range distinct {
 		for i := range j {
-			if d := agree.Compare(distinct[i], distinct[j]).Difference; d != nil {
+			if d := firstDifference(distinct[i], distinct[j]); d != nil {
 				if d.Path != "" {
 					d.Reason += " at " + d.Path
 				}
@@ -66,4 +92,15 @@ func differences(answers []answer) (details []string) {
 		}
 	}
 	return details
+}
+
+func firstDifference(these, those []agree.Result) *agree.Difference {
+	for _, a := range these {
+		for _, b := range those {
+			if d := agree.Compare(a, b).Difference; d != nil {
+				return d
+			}
+		}
+	}
+	return nil
 }

@@ -35,7 +35,7 @@ type Rotation struct {
 type Entry struct {
 	Now   backend.Target
 	Was   *backend.Target
-	Arity int  // of the empty call that is subtracted from its times
+	Arity *int // of the empty call that is subtracted from its times, if the worker gave one
 	Slow  bool // One call takes long enough to notice.
 }
 

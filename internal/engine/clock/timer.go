@@ -120,7 +120,14 @@ func (t *timer) warm(sides []*slot) (samples [][]Sample, failed int, err error) 
 
 // empty returns the time of an empty call, or nil if none is to be subtracted.
 func (t *timer) empty(s *slot) (*float64, error) {
-	key := emptyKey{s.target.Backend, s.entry.Arity}
+	key := emptyKey{backend: s.target.Backend}
+	if s.entry.Arity != nil {
+		key.arity = *s.entry.Arity
+	} else if !key.backend.Can.Interpreted {
+		// Nothing shows that it has an empty call. Some workers take any unknown command
+		// for time, and would answer with the time of a real case.
+		return nil, nil
+	}
 	if empty, known := t.empties[key]; known {
 		return empty, nil
 	}
