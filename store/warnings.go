@@ -86,8 +86,8 @@ func (r *Run) warnOfSaved(saved *Run) {
 // code was measured: that is meant to differ.
 var (
 	factsThatMatter = []string{
-		"arch", "build", "compiler", "cores", "cpu", "data", "env", "features", "goarch", "goos", "governor",
-		"libc", "runtime", "valgrind", "workers",
+		"arch", "build", "compiler", "core_type", "cores", "cpu", "data", "env", "features", "goarch", "goos", "governor",
+		"libc", "runtime", "valgrind", "valgrind_options", "workers",
 	}
 	factsOfIdentity = []string{"commit", "dirty", "hash", "path"}
 )
@@ -125,5 +125,9 @@ func flatFacts(header map[string]any) map[string]string {
 		}
 	}
 	walk("", tree)
+	// A run that names no options for Valgrind had none.
+	if facts["valgrind"] != "" && facts["valgrind_options"] == "" {
+		facts["valgrind_options"] = "none"
+	}
 	return facts
 }

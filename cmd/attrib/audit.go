@@ -45,6 +45,7 @@ attrib.toml.`,
 	c.Valgrind.Depth = valgrind.DefaultDepth
 	addPositive(cmd, &f.counting.Calls, "calls", maxCalls, "the usual number of calls (default: 20, or fewer if they are very costly)")
 	addJobs(cmd, &c.Jobs)
+	addValgrindOption(cmd, &f.suite.source.Valgrind)
 	cmd.Flags().BoolVar(&c.Isolate, "isolate", false, "give each case its own process in every setting, not only to confirm a move")
 	f.gate.addLimit(cmd, "exit 1 if a count's noise is more than this `amount`: 1%, or a number of instructions")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the audit as JSON")

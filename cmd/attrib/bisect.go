@@ -50,7 +50,7 @@ not build are skipped. It exits 0 with a commit, and 2 if there is none to find.
 		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd, a, args[0]) },
 	}
 	f.suite.add(cmd)
-	f.measure.addCounting(cmd)
+	f.measure.addCounting(cmd, &f.suite.source)
 	f.measure.addClock(cmd)
 	f.output.addForAnswer(cmd)
 	flags := cmd.Flags()

@@ -50,7 +50,7 @@ With --engine perf it counts and samples on the real processor instead.
 		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd, a, args[0]) },
 	}
 	f.suite.add(cmd)
-	f.measure.addCounting(cmd)
+	f.measure.addCounting(cmd, &f.suite.source)
 	f.measure.addClock(cmd)
 	f.sample.add(cmd)
 	f.other.add(cmd)

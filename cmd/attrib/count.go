@@ -41,7 +41,7 @@ clock agrees. A case that fails is reported, and the others go on.`,
 	}
 	f.suite.add(cmd)
 	f.suite.addSelection(cmd)
-	f.measure.addCounting(cmd)
+	f.measure.addCounting(cmd, &f.suite.source)
 	f.measure.addClock(cmd)
 	f.other.add(cmd)
 	f.gate.add(cmd)

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/attrib/attrib/internal/engine/perf"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/attrib/attrib/internal/host/machine"
 	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/perfctr"
 )
@@ -45,6 +45,8 @@ func (e *engineFlags) check() error {
 		return fmt.Errorf("--engine %q is not known.\nChoose callgrind or perf", e.name)
 	case e.perf() && e.flags.Changed("cache-sim"):
 		return errors.New("--cache-sim is Callgrind's simulation, and --engine perf measures the real processor.\nLeave out one of them")
+	case e.perf() && e.flags.Changed("valgrind-option") && !e.flags.Changed("stalls"):
+		return errors.New("--engine perf does not run Valgrind.\nLeave out --valgrind-option")
 	case !e.perf() && e.flags.Changed("events"):
 		return errors.New("--events names what perf counts.\nAdd --engine perf; Callgrind's other events come with --cache-sim")
 	case e.flags.Changed("events") && len(e.events) == 0:
@@ -59,8 +61,8 @@ func (e *engineFlags) apply(spec pipeline.Spec) (pipeline.Spec, error) {
 		return spec, err
 	}
 	// A command without the clock has no --cpu.
-	if allowed := proc.AllowedCPUs(); !slices.Contains(allowed, spec.Clock.Pairs.CPU) {
-		spec.Clock.Pairs.CPU = allowed[len(allowed)-1]
+	if e.flags.Lookup("cpu") == nil {
+		spec.Clock.Pairs.CPU = machine.ReadCores().ClockCPU(proc.AllowedCPUs())
 	}
 	var events []string
 	for _, event := range e.events {

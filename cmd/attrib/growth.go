@@ -46,7 +46,7 @@ The size is the number at the end of an id, or a numeric label.`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, a, args[0]) },
 	}
 	f.suite.add(cmd)
-	f.measure.addCounting(cmd)
+	f.measure.addCounting(cmd, &f.suite.source)
 	f.other.add(cmd)
 	f.output.addForAnswer(cmd)
 	cmd.Flags().StringSliceVar(&f.suite.choice.Selection.Bits, "bits", nil, "use only this `size`: the last part of an id")

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/attrib/attrib/internal/engine/valgrind"
+	"github.com/attrib/attrib/internal/host/machine"
 	"github.com/attrib/attrib/internal/host/proc"
 )
 
@@ -30,7 +31,7 @@ type measureFlags struct {
 }
 
 // addCounting registers the flags of counts.
-func (m *measureFlags) addCounting(cmd *cobra.Command) {
+func (m *measureFlags) addCounting(cmd *cobra.Command, source *pipeline.Source) {
 	c := &m.counting.Options
 	c.Valgrind.Depth = valgrind.DefaultDepth
 	addPositive(cmd, &m.counting.Calls, "calls", maxCalls, "count over this many calls (default: 20, or fewer if they are very costly)")
@@ -38,6 +39,7 @@ func (m *measureFlags) addCounting(cmd *cobra.Command) {
 	addJobs(cmd, &c.Jobs)
 	cmd.Flags().BoolVar(&c.Valgrind.CacheSim, "cache-sim", false, "simulate caches and branch prediction too")
 	cmd.Flags().BoolVar(&c.Isolate, "isolate", false, "count each case in a process that no other case has run in")
+	addValgrindOption(cmd, &source.Valgrind)
 	m.engine.add(cmd)
 }
 
@@ -100,12 +102,11 @@ func (o *otherSideFlags) checkGate(g gateFlags, noClock bool) error {
 	return nil
 }
 
-// addCPU registers --cpu. The default is the last allowed CPU, since the first
-// takes most interrupts.
+// addCPU registers --cpu.
 func addCPU(cmd *cobra.Command, cpu *int) {
 	allowed := proc.AllowedCPUs()
-	*cpu = allowed[len(allowed)-1]
-	cmd.Flags().Func("cpu", "pin timed workers to this `CPU` (default: the last that is allowed)", func(text string) error {
+	*cpu = machine.ReadCores().ClockCPU(allowed)
+	cmd.Flags().Func("cpu", "pin timed workers to this `CPU` (default: the last performance core that is allowed)", func(text string) error {
 		n, err := strconv.Atoi(text)
 		if err != nil || !slices.Contains(allowed, n) {
 			return fmt.Errorf("the CPUs allowed here are %v", allowed)

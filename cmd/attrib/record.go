@@ -49,8 +49,6 @@ With --engine perf the command runs at full speed, and is sampled.`,
 				return fmt.Errorf("--depth must be from 1 to %d", maxRecordDepth)
 			case cmd.Flags().Changed("frequency") && !engine.perf():
 				return errors.New("--frequency is how often perf samples.\nAdd --engine perf")
-			case len(extra) > 0 && engine.perf():
-				return errors.New("--engine perf does not run Valgrind.\nLeave out --valgrind-option")
 			}
 			if err := engine.check(); err != nil {
 				return err

@@ -77,6 +77,7 @@ func (p *Project) shellLine(ctx context.Context, t backend.Target, catalog strin
 		args = append([]string{"env"}, env...)
 	}
 	args = append(args, "valgrind", "--tool=callgrind")
+	args = append(args, p.valgrindOptions()...)
 	if b.Program.Script {
 		args = append(args, "--trace-children=yes")
 	}

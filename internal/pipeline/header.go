@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/host/machine"
 	"github.com/attrib/attrib/internal/suite"
@@ -19,6 +21,12 @@ import (
 func (m *measurement) newRun(ctx context.Context) *store.Run {
 	run := &store.Run{Saved: time.Now().UTC().Truncate(time.Second), Incomplete: len(m.paired.Failures) > 0}
 	run.Machine, run.Header = machine.Describe()
+	cores, clock := machine.ReadCores(), m.spec.Clock
+	timed := clock.Cases == AllCases || clock.Cases == MovedCases && m.spec.Against.Given()
+	if core := cores.Type(clock.Pairs.CPU); core != "" && timed {
+		run.Header["core_type"] = core
+		run.Notes = []string{cores.Note(clock.Pairs.CPU)}
+	}
 	for _, err := range m.paired.Failures {
 		run.Warnings = append(run.Warnings, err.Error())
 	}
@@ -36,13 +44,16 @@ func (m *measurement) newRun(ctx context.Context) *store.Run {
 		run.Shard, run.Selection = part, shard.Selection(keys)
 	}
 	if m.engine == nil {
-		run.Notes = heldEqual(m.paired.Pairs)
+		run.Notes = slices.Concat(run.Notes, heldEqual(m.paired.Pairs))
 		return run
 	}
 	facts, notes := m.engine.Describe(m.paired.Other.ID != "")
 	maps.Copy(run.Header, facts)
+	if options := m.project.valgrindOptions(); len(options) > 0 && facts["valgrind"] != nil {
+		run.Header["valgrind_options"] = shellquote.Join(options...)
+	}
 	run.Engine = m.engine.Name()
-	run.Notes = slices.Concat(countingNotes(m.paired.Pairs), heldEqual(m.paired.Pairs), notes)
+	run.Notes = slices.Concat(run.Notes, countingNotes(m.paired.Pairs), heldEqual(m.paired.Pairs), notes)
 	return run
 }
 

@@ -110,9 +110,13 @@ func (p *Project) Rows(ctx context.Context) (rows []*suite.Row, err error) {
 // Callgrind returns the engine that counts by simulation.
 func (p *Project) Callgrind(ctx context.Context) (engine Engine, err error) {
 	if p.valgrind == nil {
-		p.valgrind, err = valgrind.Find(ctx)
+		p.valgrind, err = valgrind.Find(ctx, p.valgrindOptions()...)
 	}
 	return count.Engine{Tool: p.valgrind, Strategy: harness.Strategy}, err
+}
+
+func (p *Project) valgrindOptions() []string {
+	return slices.Concat(p.Suite.Valgrind, p.Source.Valgrind)
 }
 
 // Engine returns the engine that makes a run's counts.

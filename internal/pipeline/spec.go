@@ -45,6 +45,7 @@ type Source struct {
 	Query           suite.Query
 	Env             []string      // NAME=value, or NAME to pass it on
 	Timeout         time.Duration // of each command to a worker
+	Valgrind        []string      // options that follow the suite's own
 }
 
 // A Choice picks cases and backends.

@@ -27,6 +27,7 @@ type Suite struct {
 	RawLimits    map[string]any    `toml:"limits"`
 	Notes        map[string]string `toml:"notes"` // by glob over ids
 	Differential *Differential     `toml:"differential"`
+	Valgrind     []string          `toml:"valgrind"` // options for counts
 
 	Dir      string `toml:"-"` // absolute
 	Embedded bool   `toml:"-"`

@@ -35,6 +35,10 @@ type Process struct {
 	// After a fork, Valgrind clears the records of 500 threads. Allowing few
 	// saves a third of a fork's page faults. It lasts until a case dies, perhaps of it.
 	fewThreads bool
+	threads    int // the room for threads otherwise; 0 until the worker has needed more than usual
+
+	examined bool     // A worker has been searched for unnamed.
+	unnamed  []string // warnings of the objects whose names Valgrind cannot read
 }
 
 func (p *Process) forks() bool { return p.Backend.Can.Fork && !p.Options.Together }
@@ -56,17 +60,18 @@ func (p *Process) count(c suite.Case, n int) (*Reading, error) {
 			"The calls may have been optimised away, or be made by another process, or `calls i n` ignores n", p.Backend.Name)
 	}
 	review(r)
+	r.Warnings = append(r.Warnings, p.unnamed...)
 	return r, nil
 }
 
 // attemptWithRetries gives up the economies that may be why a case failed.
 func (p *Process) attemptWithRetries(c suite.Case, n int) (*Reading, error) {
-	r, err := p.attempt(c, n)
+	r, err := p.attemptWithRoom(c, n)
 	retry, asked := errors.AsType[*retryError](err)
 	if asked && retry.with == nil || ended(err) && p.fewThreads {
 		p.stop()
 		p.Options.Coarse, p.fewThreads = false, false
-		r, err = p.attempt(c, n)
+		r, err = p.attemptWithRoom(c, n)
 		retry, asked = errors.AsType[*retryError](err)
 	}
 	if !asked || retry.with == nil {
@@ -75,10 +80,22 @@ func (p *Process) attemptWithRetries(c suite.Case, n int) (*Reading, error) {
 	usual := p.strategy
 	p.stop()
 	p.strategy, p.Options.Coarse = retry.with, false
-	r, err = p.attempt(c, n)
+	r, err = p.attemptWithRoom(c, n)
 	p.stop()
 	p.strategy = usual
 	return r, err
+}
+
+// attemptWithRoom starts over with room for more threads if the worker runs out of the usual room.
+func (p *Process) attemptWithRoom(c suite.Case, n int) (*Reading, error) {
+	r, err := p.attempt(c, n)
+	failure, ok := errors.AsType[*worker.Error](err)
+	if !ok || p.fewThreads || p.threads != 0 || !valgrind.NeedsManyThreads(failure.Output) {
+		return r, err
+	}
+	p.stop()
+	p.threads = valgrind.ManyThreads
+	return p.attempt(c, n)
 }
 
 // ended reports whether an error is the end of a worker, or of its forked child.
@@ -98,6 +115,10 @@ func (p *Process) attempt(c suite.Case, n int) (*Reading, error) {
 	} else {
 		p.used = true
 		err = p.strategy.Count(p, c, n, r)
+	}
+	// Only once a case has run is it sure that the worker has loaded its libraries.
+	if err == nil && !p.examined {
+		p.examined, p.unnamed = true, p.tool.ProcessWarnings(p.Session.Pid())
 	}
 	spoilt := err != nil && p.strategy.Traits(p.Backend).Fragile && !p.forks() && !errors.Is(err, worker.ErrUnsupported)
 	if !p.Session.Alive() || spoilt || p.exhausted() {
@@ -151,10 +172,11 @@ func (p *Process) underValgrind(l build.Launch, scratch string) build.Launch {
 	if p.strategy.Traits(p.Backend).Flat {
 		options.Depth = 1
 	}
-	args := p.tool.Args(options, filepath.Join(p.dumps.dir, "%p"))
+	options.Threads = p.threads
 	if p.fewThreads {
-		args = append(args, "--max-threads=16")
+		options.Threads = valgrind.FewThreads
 	}
+	args := p.tool.Args(options, filepath.Join(p.dumps.dir, "%p"))
 	if p.Options.Coarse {
 		args = append(args, "--dump-instr=no", "--dump-line=no")
 	}

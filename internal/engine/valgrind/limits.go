@@ -11,25 +11,12 @@ import (
 const (
 	FewThreads     = 16
 	defaultThreads = 500
-	// ManyThreads is for a command that cannot be run a second time. So many take 6 GB when they all run.
+	// ManyThreads take 6 GB when they all run.
 	ManyThreads = 5000
 )
 
-// MoreThreads returns the room to try next, if a process that had so much
-// died for want of more, as its last output shows.
-func MoreThreads(room int, output string) (more int, ok bool) {
-	if room == 0 {
-		room = defaultThreads
-	}
-	// Any other number was set by the user's own option.
-	if outOfThreads(output) != room || room >= ManyThreads {
-		return room, false
-	}
-	if room < defaultThreads {
-		return defaultThreads, true
-	}
-	return ManyThreads, true
-}
+// NeedsManyThreads reports whether a process's last output shows that it ran out of the usual room.
+func NeedsManyThreads(output string) bool { return outOfThreads(output) == defaultThreads }
 
 var threadStatus = regexp.MustCompile(`Thread (\d{1,9}): status = `)
 

@@ -24,16 +24,12 @@ func TestCheckOptions(t *testing.T) {
 	}
 }
 
-func TestMoreThreads(t *testing.T) {
-	for _, test := range []struct{ room, last, want int }{
-		{FewThreads, 15, 500}, {0, 499, ManyThreads}, {500, 499, ManyThreads},
-		{ManyThreads, 4999, 0}, // There is no more.
-		{FewThreads, 499, 0},   // The user asked for 500.
-		{0, 2, 0},              // Valgrind failed for another reason.
-	} {
-		output := fmt.Sprintf("Thread 1: status = VgTs_Runnable\nThread %d: status = VgTs_Init (lwpid 0)\n", test.last)
-		if got, ok := MoreThreads(test.room, output); ok != (test.want > 0) || ok && got != test.want {
-			t.Errorf("%+v: got %d, %v", test, got, ok)
+func TestOutOfThreads(t *testing.T) {
+	// Valgrind lists the threads after any failure of its own.
+	for last, want := range map[int]int{15: 16, 499: 500, 4999: 5000, 2: 0} {
+		output := fmt.Sprintf("Thread 1: status = VgTs_Runnable\nThread %d: status = VgTs_Init (lwpid 0)\n", last)
+		if got := outOfThreads(output); got != want || NeedsManyThreads(output) != (want == 500) {
+			t.Errorf("after thread %d: got %d; want %d", last, got, want)
 		}
 	}
 }
