@@ -22,10 +22,11 @@ import numbers
 import os
 import sys
 import types
-from collections.abc import Callable, Iterator, Mapping
+import warnings
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from itertools import repeat
 from time import perf_counter_ns
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 __all__ = ["Call", "Group", "Row", "case", "group", "row", "serve"]
 
@@ -45,7 +46,8 @@ class Call(NamedTuple):
     """What a set-up returns when a bare function is not enough.
 
     `reset` runs before each call, outside the count and the clock. `result`
-    turns the call's value into the one that backends are compared by.
+    turns the call's value into the one that backends are compared by. If `call`
+    or `reset` returns an awaitable, such as a coroutine, that is run to its end.
     """
 
     call: Callable[[], object]
@@ -165,16 +167,97 @@ def _loop_with(n: int, cut: _Cut, call: Callable[[object], object], value: objec
     return end - start
 
 
+# Only a call's value shows whether it must be awaited, and looking costs
+# instructions. So the loops above never look, and this one does so once.
+def _loop_first(n: int, cut: _Cut, prepared: _Prepared) -> int:
+    call, values = prepared.args[0], prepared.args[1:]
+    turns = repeat(None, n - 1)
+    cut()
+    start = perf_counter_ns()
+    first = call(*values)
+    if hasattr(type(first), "__await__"):
+        prepared.awaits = True
+        _finish(first)
+        _finish(_loop_awaiting(n - 1, int, prepared.made.call))
+    elif values:
+        del first
+        value = values[0]
+        for _ in turns:
+            call(value)
+    else:
+        del first
+        for _ in turns:
+            call()
+    end = perf_counter_ns()
+    cut()
+    return end - start
+
+
+# One coroutine makes all the calls, so that starting the event loop is in none of them.
+async def _loop_awaiting(n: int, cut: _Cut, call: Callable[[], Any]) -> int:
+    turns = repeat(None, n)
+    cut()
+    start = perf_counter_ns()
+    for _ in turns:
+        await call()
+    end = perf_counter_ns()
+    cut()
+    return end - start
+
+
+def _finish(awaitable: Awaitable[_T]) -> _T:
+    """Run an awaitable to its end, on asyncio's loop if the program uses asyncio."""
+    asyncio = sys.modules.get("asyncio")
+    if asyncio is None:
+        steps = awaitable.__await__()
+        try:
+            while True:
+                if next(steps) is not None:
+                    raise RuntimeError(
+                        "the call waits for an event loop. For asyncio's, import asyncio"
+                        " before the call; start any other in the call itself"
+                    )
+        except StopIteration as end:
+            return cast("_T", end.value)
+    # A loop that is running has called us, and cannot be entered again.
+    running = asyncio._get_running_loop()
+    asyncio._set_running_loop(None)
+    try:
+        return cast("_T", _event_loop(asyncio, running).run_until_complete(awaitable))
+    finally:
+        asyncio._set_running_loop(running)
+
+
+def _event_loop(asyncio: types.ModuleType, running: object) -> Any:
+    """Return the thread's loop, to which a set-up's futures belong, or else a new one."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            loop = asyncio.get_event_loop()
+        except RuntimeError:
+            loop = None
+    if loop is None or loop is running or loop.is_closed():
+        loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(loop)
+    return loop
+
+
+def _finished(value: Any) -> object:
+    return _finish(value) if hasattr(type(value), "__await__") else value
+
+
 class _Prepared:
     """A case after its set-up. A variant is called directly, with its value."""
 
-    def __init__(self, made: object, direct: tuple[object, object] | None = None) -> None:
+    def __init__(self, made: object, direct: tuple[Any, Any] | None = None) -> None:
         if not isinstance(made, Call):
             if not callable(made):
                 raise TypeError(f"the set-up returned {type(made).__name__}, not a function")
             made = Call(made)
         self.made = made
-        self.args = direct or (made.call,)
+        self.args: tuple[Any, ...] = direct or (made.call,)
+        self.called = False
+        self.awaits = False
         # The interpreter tunes a call site to what it has seen, so each case gets its own.
         code = (_loop_with if direct else _loop).__code__.replace()
         self.loop = types.FunctionType(code, globals())
@@ -184,18 +267,27 @@ class _Prepared:
         """Let the interpreter settle, so that the loop's fixed cost is the same in every case."""
         for _ in range(100):
             self.loop(n, os.getpid, *self.args)
+        self.called = n > 0
         return self
+
+    def timed(self, n: int) -> int:
+        if n > 0 and not self.called:
+            self.called = True
+            return _loop_first(n, os.getppid, self)
+        if self.awaits:
+            return _finish(_loop_awaiting(n, os.getppid, self.made.call))
+        return cast("int", self.loop(n, os.getppid, *self.args))
 
     def run(self, n: int) -> _Answer:
         reset, collecting = self.made.reset, gc.isenabled()
         gc.disable()
         try:
             if reset is None:
-                return {"elapsed": self.loop(n, os.getppid, *self.args)}
+                return {"elapsed": self.timed(n)}
             elapsed = 0
             for _ in range(n):
-                reset()
-                elapsed += self.loop(1, os.getppid, *self.args)
+                _finished(reset())
+                elapsed += self.timed(1)
             return {"elapsed": elapsed, "regions": n}
         finally:
             if collecting:
@@ -204,8 +296,8 @@ class _Prepared:
     def check(self) -> _Answer:
         call, reset, result = self.made
         if reset:
-            reset()
-        value = call()
+            _finished(reset())
+        value = _finished(call())
         try:
             return {"result": _encode(result(value) if result else value)}
         except _NoResultError:
