@@ -120,7 +120,12 @@ func (t *Tool) Args(o Options, out string) []string {
 	if t.hasDebuginfodOption() {
 		args = append(args, "--enable-debuginfod=no")
 	}
-	return append(args, t.Extra...)
+	args = append(args, t.Extra...)
+	if len(t.Extra) > 0 && !o.CacheSim {
+		// An option that sizes one cache would turn the simulation on, with this machine's other caches.
+		args = append(args, "--cache-sim=no")
+	}
+	return args
 }
 
 // EstimatedCycles weighs the events of a cache simulation as other tools do:

@@ -44,7 +44,7 @@ func TestMainStack(t *testing.T) {
 
 func TestExtraOptionsComeLast(t *testing.T) {
 	extra := []string{"--enable-debuginfod=yes", "--max-threads=9000"}
-	args := (&Tool{Version: "3.27.1", Extra: extra}).Args(Options{Threads: FewThreads}, "out")
+	args := (&Tool{Version: "3.27.1", Extra: extra}).Args(Options{Threads: FewThreads, CacheSim: true}, "out")
 	if !slices.Equal(args[len(args)-2:], extra) || !slices.Contains(args, "--enable-debuginfod=no") {
 		t.Error(args)
 	}
