@@ -119,7 +119,8 @@ def scalar(row: attrib.Row) -> attrib.Call | None:
 def batch(row: attrib.Row) -> attrib.Call | None:
     """python-flint has no vectors, so a batch is a matrix of one row."""
     ctx.prec = row.bits
-    kind, op = row.op.split("_", 1)
+    kind = row.family.removesuffix("_batch")
+    op = row.op.removeprefix(kind + "_")
     matrix: Any = fmpz_mat if kind == "integer" else arb_mat
     vectors: list[list[Any]] = [[*map(READERS[kind], text.split(","))] for text in row.operands]
     xs, ys = vectors[0], vectors[-1]
