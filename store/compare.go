@@ -121,7 +121,7 @@ func (r *Run) match(was, now []Case, paired bool) {
 			c.Notes = append(c.Notes, fmt.Sprintf("counted over %d calls before and %d now", a.Calls, b.Calls))
 		}
 		switch {
-		case len(c.Counts)+len(c.Units) > 0 || c.Time != nil || c.Error != "":
+		case len(c.Counts) > 0 || c.Time != nil || c.Error != "" || len(c.Units) > 0 && a.onlyUnits() && b.onlyUnits():
 			r.Comparisons = append(r.Comparisons, c)
 		case a.Once != b.Once:
 			otherOnce = append(otherOnce, key.name(several))

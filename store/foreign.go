@@ -103,6 +103,16 @@ func machineKey(description string) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
+// sameMachine reports whether two runs may be from one machine. Other tools name
+// only the processor, so their key is held against the other run's processor.
+func sameMachine(a, b *Run) bool {
+	byProcessor := func(r *Run) string {
+		cpu, _ := r.Header["cpu"].(string)
+		return machineKey(cpu)
+	}
+	return a.Machine == "" || b.Machine == "" || a.Machine == b.Machine || a.Machine == byProcessor(b) || b.Machine == byProcessor(a)
+}
+
 // numberRepeats labels the second and later cases of one key, which other tools allow.
 func numberRepeats(cases []Case) {
 	seen := map[string]int{}

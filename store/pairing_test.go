@@ -75,3 +75,17 @@ func TestUnitsAreCompared(t *testing.T) {
 		t.Errorf("one sample a side: %+v", got)
 	}
 }
+
+func TestUnitsDoNotStandInForAMissingTime(t *testing.T) {
+	run := Compare(mustRead(t, "BenchmarkA 1 5 ns/op 5 hits/op"), mustRead(t, "BenchmarkA 1 5 hits/op"), Options{})
+	if len(run.Comparisons) > 0 || !warns(run, "no measurement in common") {
+		t.Errorf("got %+v", run)
+	}
+}
+
+func TestGoTextIsFromTheMachineWithItsProcessor(t *testing.T) {
+	own := &Run{Machine: "0123", Header: map[string]any{"cpu": "Example"}}
+	if Compare(mustRead(t, goSample), own, Options{}).OtherMachine || !Compare(own, mustRead(t, "cpu: Other\nBenchmarkA 1 5 ns/op"), Options{}).OtherMachine {
+		t.Error("the processor's name does not decide")
+	}
+}

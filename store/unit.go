@@ -15,6 +15,9 @@ type Unit struct {
 	Better string `json:"better,omitempty"`
 }
 
+// onlyUnits reports whether a case has neither a count nor a time, as a Go benchmark may.
+func (c *Case) onlyUnits() bool { return len(c.Counts)+len(c.Times()) == 0 }
+
 func (c *Case) setUnit(name string, unit Unit) {
 	if c.Units == nil {
 		c.Units = map[string]Unit{}

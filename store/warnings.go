@@ -56,7 +56,7 @@ func (r *Run) warnOfClock(times []*TimeChange) {
 }
 
 func (r *Run) warnOfSaved(saved *Run) {
-	if saved.Machine != "" && r.Machine != "" && saved.Machine != r.Machine {
+	if !sameMachine(saved, r) {
 		r.OtherMachine = true
 		r.warn(warnMachine)
 	}

@@ -165,8 +165,14 @@ func (g *Gate) Apply(judged *store.Run) (*store.Run, Result) {
 		// A shard may rightly hold only new cases. The merged run is judged again.
 	case run.Compared() && len(run.Comparisons) == 0:
 		r.add(NotDone, "no case could be compared: the two sides have none in common that both measured alike")
+	case g.failSlower && run.Compared() && !slices.ContainsFunc(run.Comparisons, gateable):
+		r.add(NotDone, "no case has a time or a count on both sides, and no gate rests on a benchmark's own units")
 	case !run.Compared() && (g.override || g.failSlower):
 		r.add(NotDone, "--limit and --fail-slower need another side: give --baseline, --baseline-worker or --compare")
 	}
 	return run, r
+}
+
+func gateable(c store.Comparison) bool {
+	return c.Time != nil || len(c.Counts) > 0 || len(c.Units) == 0
 }
