@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/attrib/attrib/internal/pipeline"
-	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/internal/terminal"
 
 	"github.com/spf13/cobra"
@@ -57,8 +56,9 @@ func (s *suiteFlags) spec(cmd *cobra.Command) (pipeline.Spec, error) {
 			return pipeline.Spec{}, fmt.Errorf("--%s is empty", name)
 		}
 	}
+	source.Query.Tags = s.tags
 	if len(s.goPackages) > 0 {
-		source.Query = suite.Query{Harness: "go", Args: s.goPackages, Tags: s.tags}
+		source.Query.Harness, source.Query.Args = "go", s.goPackages
 	}
 	if len(slices.DeleteFunc([]string{source.Dir, source.Worker, source.Query.Harness}, func(way string) bool { return way == "" })) > 1 {
 		return pipeline.Spec{}, errors.New("--suite, --worker and --go each name the suite; give one")

@@ -21,6 +21,7 @@ type Answer struct {
 	Elapsed       float64 // ns
 	Bytes, Allocs *float64
 	Regions       int
+	Units         map[string]float64 // what the benchmark reports about itself, such as "MB/s"
 }
 
 // Amounts returns what the worker itself measured besides time, for each of n calls.

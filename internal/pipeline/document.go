@@ -42,6 +42,7 @@ func (s *Side) Case() store.Case {
 		for name, amount := range timing.Amounts {
 			c.SetAmount(name, amount)
 		}
+		c.Units = unitsOf(timing.Units)
 	}
 	for name, amount := range s.Amounts {
 		c.SetAmount(name, amount)
@@ -50,6 +51,17 @@ func (s *Side) Case() store.Case {
 		c.Stalls = s.Sampled.Stalls
 	}
 	return c
+}
+
+func unitsOf(samples map[string][]float64) map[string]store.Unit {
+	if len(samples) == 0 {
+		return nil
+	}
+	units := map[string]store.Unit{}
+	for name, values := range samples {
+		units[name] = store.Unit{Samples: values}
+	}
+	return units
 }
 
 // Functions returns each function's self cost and calls, per call of the

@@ -64,7 +64,7 @@ func Open(ctx context.Context, source Source, log backend.Log) (*Project, error)
 func findSuite(ctx context.Context, source Source, log backend.Log) (*suite.Suite, error) {
 	switch {
 	case source.Dir != "":
-		return suite.Load(source.Dir)
+		return loadSuite(ctx, source.Dir, source.Query.Tags)
 	case source.Worker != "":
 		return suite.ForWorker(source.Worker, source.Catalog)
 	case source.Query.Harness != "":
@@ -75,10 +75,24 @@ func findSuite(ctx context.Context, source Source, log backend.Log) (*suite.Suit
 		return nil, err
 	}
 	if path := suite.Find(dir); path != "" {
-		return suite.Load(path)
+		return loadSuite(ctx, path, source.Query.Tags)
 	}
 	log.Note("no attrib.toml here or above, so using the embedded suite of big-number cases")
 	return build.Embedded()
+}
+
+// loadSuite reads an attrib.toml, and adds the benchmarks that its table [go] names.
+func loadSuite(ctx context.Context, path, tags string) (*suite.Suite, error) {
+	s, err := suite.Load(path)
+	if err != nil || s.Go == nil {
+		return s, err
+	}
+	found, err := harness.Find(ctx, suite.Query{Harness: "go", Tags: tags, File: s})
+	if err != nil {
+		return nil, err
+	}
+	s.Backends, s.LongIDs = append(s.Backends, found.Backends...), found.LongIDs
+	return s, nil
 }
 
 // withEnv returns a recipe that also has these variables.

@@ -5,4 +5,5 @@ type Query struct {
 	Harness string   // its name
 	Args    []string // what to look in, such as packages or files
 	Tags    string   // build tags or features, joined by commas
+	File    *Suite   // the attrib.toml that asks, or nil for a command line
 }

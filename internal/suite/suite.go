@@ -27,6 +27,7 @@ type Suite struct {
 	RawLimits    map[string]any    `toml:"limits"`
 	Notes        map[string]string `toml:"notes"` // by glob over ids
 	Differential *Differential     `toml:"differential"`
+	Go           *GoTable          `toml:"go"`
 	Valgrind     []string          `toml:"valgrind"` // options for counts
 
 	Dir      string `toml:"-"` // absolute
@@ -99,6 +100,37 @@ func Load(path string) (*Suite, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, FileName)
 	}
+	s, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.validate(); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+// Around returns a suite without cases, for a harness to fill. It has all the
+// settings, such as [limits], of a file that is loaded already or else of the
+// nearest attrib.toml at or above dir, if there is one.
+func Around(dir string, file *Suite) (*Suite, error) {
+	if file == nil {
+		path := Find(dir)
+		if path == "" {
+			return &Suite{Dir: dir}, nil
+		}
+		var err error
+		if file, err = read(path); err != nil {
+			return nil, err
+		}
+	}
+	s := *file
+	s.Catalog, s.Backends, s.Differential = CatalogSource{}, nil, nil
+	return &s, nil
+}
+
+// read reads a suite's file, and checks all but its backends.
+func read(path string) (*Suite, error) {
 	text, err := files.ReadText(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the suite: %w\n`attrib init LANGUAGE` starts one", err)
@@ -112,7 +144,7 @@ func Load(path string) (*Suite, error) {
 	if s.Dir, err = RealDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	if err := s.validate(); err != nil {
+	if err := s.validateSettings(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil
@@ -150,17 +182,31 @@ func (s *Suite) Limits() map[string]string {
 	return limits
 }
 
-func (s *Suite) validate() error {
-	if s.Catalog.File != "" && s.Catalog.Command != "" {
-		return errors.New("[catalog] has both file and command; keep one")
-	}
-	if len(s.Backends) == 0 && s.Differential == nil {
-		return errors.New("there is no [[backend]]; add one with a name and a build or run command")
-	}
+// validateSettings checks what holds for a whole suite, wherever its cases come from.
+func (s *Suite) validateSettings() error {
 	for pattern, limit := range s.RawLimits {
 		if _, ok := limit.(map[string]any); ok {
 			return fmt.Errorf("[limits] %s: put a pattern that holds a dot in quotes", pattern)
 		}
+	}
+	if s.Go == nil {
+		return nil
+	}
+	if err := s.Go.validate(); err != nil {
+		return fmt.Errorf("[go]: %w", err)
+	}
+	return nil
+}
+
+func (s *Suite) validate() error {
+	if s.Catalog.File != "" && s.Catalog.Command != "" {
+		return errors.New("[catalog] has both file and command; keep one")
+	}
+	if len(s.Backends) == 0 && s.Differential == nil && s.Go == nil {
+		return errors.New("there is no [[backend]]; add one with a name and a build or run command, or a table [go] for Go benchmarks")
+	}
+	if s.Go != nil && s.Catalog != (CatalogSource{}) {
+		return errors.New("[go] and [catalog] cannot make one suite, since Go benchmarks serve no catalog; measure the benchmarks with --go")
 	}
 	for i := range s.Backends {
 		b := &s.Backends[i]
@@ -169,6 +215,9 @@ func (s *Suite) validate() error {
 		}
 		if slices.ContainsFunc(s.Backends[:i], func(other Backend) bool { return other.Name == b.Name }) {
 			return fmt.Errorf("two backends are named %q", b.Name)
+		}
+		if b.Name == "go" && s.Go != nil {
+			return errors.New(`the benchmarks of [go] are the backend "go"; give the [[backend]] another name`)
 		}
 		if err := b.settle(s.Dir); err != nil {
 			return fmt.Errorf("backend %q: %w", b.Name, err)

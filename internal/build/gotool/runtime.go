@@ -55,6 +55,9 @@ var runtimePatches = []Patch{
 	// Preemption comes by the clock, and costs over a thousand instructions.
 	After("proc.go", "pd := &pp.sysmontick", "; if !attribContended(pp, now) { pd.schedwhen = now; continue }"),
 	{File: "proc.go", Old: "pd.schedwhen+forcePreemptNS <= now", New: "attribOverdue(pp, now-pd.schedwhen)"},
+	// Other goroutines are not counted while the calls are not.
+	After("runtime2.go", "locksHeldLen int", "; attribMuted bool"),
+	After("proc.go", "func wirep(pp *p) {", "attribFollowPause(getg().m);"),
 	// CountEnv turns off preemption by signal, which two cases still need: a loop
 	// without calls, and stopping the world after a program has raised GOMAXPROCS.
 	{File: "signal_unix.go", Old: "sig == sigPreempt && debug.asyncpreemptoff == 0", New: "sig == sigPreempt"},

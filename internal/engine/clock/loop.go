@@ -16,10 +16,11 @@ import (
 
 // A Timing is the samples of one case on one side, in ns per call.
 type Timing struct {
-	K       int                // calls in each sample
-	Samples []float64          // in the order taken
-	Pairs   [][]float64        // by process, if the samples were taken beside another side's or variant's
-	Amounts map[string]float64 // what the worker measured besides time, per call
+	K       int                  // calls in each sample
+	Samples []float64            // in the order taken
+	Pairs   [][]float64          // by process, if the samples were taken beside another side's or variant's
+	Amounts map[string]float64   // what the worker measured besides time, per call
+	Units   map[string][]float64 // what the benchmark reported about itself, for each sample
 
 	Once      bool      // Each sample is one cold call in a fresh process.
 	Resets    bool      // The case has a reset, so each call was timed by itself.
@@ -41,6 +42,12 @@ func (t *Timing) add(samples []Sample) {
 	for _, s := range samples {
 		times = append(times, s.Nanos)
 		t.K, t.Amounts, t.Resets = s.K, s.Amounts, s.Resets
+		for unit, value := range s.Units {
+			if t.Units == nil {
+				t.Units = map[string][]float64{}
+			}
+			t.Units[unit] = append(t.Units[unit], value)
+		}
 	}
 	t.Samples = append(t.Samples, times...)
 	t.Pairs = append(t.Pairs, times)

@@ -21,11 +21,12 @@ type Sample struct {
 	Nanos   float64
 	K       int
 	Amounts map[string]float64
+	Units   map[string]float64
 	Resets  bool
 }
 
 func sampleOf(answer backend.Answer, k int) Sample {
-	return Sample{Nanos: answer.Elapsed / float64(k), K: k, Amounts: answer.Amounts(k), Resets: answer.Regions > 0}
+	return Sample{Nanos: answer.Elapsed / float64(k), K: k, Amounts: answer.Amounts(k), Units: answer.Units, Resets: answer.Regions > 0}
 }
 
 // Take times one sample of a case.

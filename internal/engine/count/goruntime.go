@@ -76,6 +76,16 @@ func runtimeEnv(b *backend.Backend, env []string) []string {
 	return gotool.CountEnv(env)
 }
 
+// runtimeArgs returns the options that a backend's runtime needs under Callgrind.
+func runtimeArgs(b *backend.Backend) []string {
+	if !managed(b) {
+		return nil
+	}
+	// Go turns a fault into a panic that can be recovered, for which it needs the
+	// registers as they were. By default Callgrind does not keep them up to date.
+	return []string{"--px-default=allregs-at-mem-access", "--px-file-backed=allregs-at-mem-access"}
+}
+
 // tidy removes from a Go worker's whole dump what is not the calls' own cost,
 // and returns the instructions that went into refilling the allocator. The loop
 // is in the function root, which is "" if the worker has no marks.

@@ -184,6 +184,7 @@ func (p *Process) underValgrind(l build.Launch, scratch string) build.Launch {
 		// Valgrind lays out a process itself, from 64 MiB up, whatever the kernel would do.
 		args = append(args, fmt.Sprintf("--aspace-minaddr=%#x", 64<<20+p.Options.AddressShift*os.Getpagesize()))
 	}
+	args = append(args, runtimeArgs(p.Backend)...)
 	args = append(args, p.strategy.Args(p.Backend, scratch)...)
 
 	env := slices.Concat(l.Env, p.tool.Env(), p.Options.Env)

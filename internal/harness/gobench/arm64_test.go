@@ -37,7 +37,7 @@ func TestMarksOnArm64(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				o, args = server(packages[0], nil, false), append(args, testFlag)
+				o, args = server(packages[0], nil, ""), append(args, testFlag, benchFlag)
 			}
 			if err := r.Compile(t.Context(), o, args[0]); err != nil {
 				t.Fatal(err)

@@ -20,6 +20,9 @@ type benchmark struct {
 	function string
 	external bool // declared in package p_test
 	depth    int  // its sub-benchmarks nest no deeper than this
+
+	after  []string // These earlier benchmarks may leave state for it.
+	shares bool     // Its sub-benchmarks may leave state for each other.
 }
 
 // anyDepth is the depth of a function that hands its *testing.B to unknown code.
@@ -53,7 +56,7 @@ func benchmarksIn(p gotool.Package) ([]benchmark, error) {
 				if slices.ContainsFunc(found, func(b benchmark) bool { return b.name == name }) {
 					name += "#01" // as package testing tells sub-benchmarks apart
 				}
-				found = append(found, benchmark{name, f.Name.Name, i == 1, functions.bodyDepth(f.Body, parameter(f.Type, 0))})
+				found = append(found, benchmark{name: name, function: f.Name.Name, external: i == 1, depth: functions.bodyDepth(f.Body, parameter(f.Type, 0))})
 			}
 		}
 	}

@@ -13,10 +13,12 @@ import (
 	"github.com/attrib/attrib/internal/suite"
 )
 
-// A test binary serves its benchmarks when it is given testFlag, and then the
-// path of casesFile in the build's folder.
+// A test binary serves its benchmarks when its first argument is testFlag. The
+// second tells TestMain and init that benchmarks will run. The worker finds
+// casesFile in the build's folder.
 const (
 	testFlag  = "-test.run=^TestAttribWorker$"
+	benchFlag = "-test.bench=."
 	casesFile = "cases.txt"
 )
 
@@ -24,8 +26,10 @@ const (
 type tool struct {
 	importPath string
 	tags       string
-	dir        string // The go command runs here, while the worker runs in the package's folder.
-	settings   string // These are the go command's settings that decide a build.
+	dir        string   // The go command runs here, while the worker runs in the package's folder.
+	settings   string   // These are the go command's settings that decide a build.
+	env        []string // The go command gets these variables too.
+	excluded   []string // These are the entries of the key exclude.
 }
 
 func (t tool) Subject() string { return "the tests of " + t.importPath }
@@ -33,7 +37,7 @@ func (t tool) Subject() string { return "the tests of " + t.importPath }
 func (t tool) Compiler() string { return "go" }
 
 func (t tool) Identity() string {
-	return fmt.Sprint(t.importPath, t.tags, t.dir, t.settings, testingPatches, testingAddition, serverTest, embedded("benchworker"))
+	return fmt.Sprint(t.importPath, t.tags, t.dir, t.settings, t.excluded, testingPatches, testingAddition, serverTest, embedded("benchworker"), stateRules)
 }
 
 // OwnHarness allows a commit its own test files, since one new test of a new
@@ -46,7 +50,7 @@ func (t tool) OwnHarness(commit string) string {
 func (t tool) request(site suite.Site) gotool.Request {
 	dir := site.Place(t.dir)
 	// The go command believes PWD, which names the worker's folder.
-	env := append(slices.Clip(site.Env), "PWD="+dir)
+	env := slices.Concat(site.Env, t.env, []string{"PWD=" + dir})
 	return gotool.Request{Dir: dir, Package: t.importPath, Root: site.Root, Env: env, Tags: t.tags, Test: true}
 }
 
@@ -72,19 +76,25 @@ func (t tool) Build(ctx context.Context, site suite.Site) (suite.Product, error)
 	if tc.InModuleCache(p.Dir) {
 		return suite.Product{}, fmt.Errorf("%s is in the module cache, where Go lets no build add a file.\nMeasure a copy or a checkout of it", p.ImportPath)
 	}
+	benchmarks = slices.DeleteFunc(benchmarks, func(b benchmark) bool { return t.excludes(b.name) })
+	if len(benchmarks) == 0 {
+		return suite.Product{}, suite.ErrNoCases
+	}
+	benchmarks = withState(p, benchmarks)
 	binary := filepath.Join(site.Out, gotool.ClockName)
-	if err := r.Compile(ctx, server(p, benchmarks, false), binary); err != nil {
+	if err := r.Compile(ctx, clockOverlay(tc, p, benchmarks), binary); err != nil {
 		return suite.Product{}, err
 	}
 	cases, warnings, err := discover(ctx, r, p, benchmarks, binary)
 	if err != nil {
 		return suite.Product{}, err
 	}
+	cases = slices.DeleteFunc(cases, t.excludes)
 	if err := os.WriteFile(filepath.Join(site.Out, casesFile), []byte(strings.Join(cases, "\n")+"\n"), 0o666); err != nil {
 		return suite.Product{}, err
 	}
 	product := suite.Product{Command: "go test -c -trimpath", Folders: r.Paths(packages), Warnings: warnings}
-	product.Counting, product.Notes = buildCounting(ctx, r, tc, server(p, benchmarks, true), site.Out)
+	product.Counting, product.Notes = buildCounting(ctx, r, tc, server(p, benchmarks, allHooks), site.Out)
 	return product, context.Cause(ctx)
 }
 

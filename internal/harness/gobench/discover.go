@@ -24,9 +24,10 @@ func discover(ctx context.Context, r gotool.Request, p gotool.Package, benchmark
 	// A benchmark that panics ends the process, and the rest go on in another.
 	for len(pending) > 0 {
 		var stdout, stderr bytes.Buffer
-		cmd := exec.Command(binary, testFlag)
+		cmd := exec.Command(binary, testFlag, benchFlag)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = p.Dir, &stdout, &stderr
 		cmd.Env = append(cmd.Environ(), r.Env...)
+		cmd.Env = append(cmd.Env, "ATTRIB_OUT_DIR=")
 		cmd.Stdin = strings.NewReader("discover " + strings.Join(pending, "\ndiscover ") + "\n")
 		runErr := proc.Run(ctx, cmd)
 		if err := context.Cause(ctx); err != nil {

@@ -209,7 +209,7 @@ func (s *server) answer(words []string) (line []byte) {
 				collecting = false
 				request(toggleCollect)
 			}
-			s.current = Case{}
+			s.current, paused = Case{}, false
 			line = encode(nil, fmt.Errorf("panic: %v%s", cause, panicSite()))
 		}
 	}()
@@ -459,7 +459,9 @@ func run(c Case, n int) (elapsed time.Duration) {
 		return timed(c.Call, n)
 	}
 	for ; n > 0; n-- {
+		paused = true
 		c.Reset()
+		paused = false
 		elapsed += timed(c.Call, 1)
 	}
 	return elapsed
@@ -520,6 +522,20 @@ var renew func() bool
 //go:linkname spun runtime.attribSpun
 var spun func() bool
 
+// While paused is set, that runtime uses runtimeRequest to keep other goroutines
+// out of the count.
+var (
+	//go:linkname paused runtime.attribPaused
+	paused bool
+	//go:linkname runtimeRequest runtime.attribRequest
+	runtimeRequest func(*[6]uintptr)
+)
+
+// requestAt runs within the scheduler, where the stack must not grow.
+//
+//go:nosplit
+func requestAt(block *[6]uintptr) { request(block[0]) }
+
 var errSpins = errors.New("another goroutine spins during the calls, and runs until the clock preempts it, so a count would measure only the clock.\n" +
 	"Let that goroutine block when it has no work, or time the case with `attrib report`")
 
@@ -535,6 +551,7 @@ func init() {
 func instrument() {
 	if marking && !instrumented {
 		instrumented = true
+		runtimeRequest = requestAt
 		request(startInstrumentation)
 		request(toggleCollect)
 	}

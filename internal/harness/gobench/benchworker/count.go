@@ -20,6 +20,7 @@ const (
 	zeroStats            = dumpStats + 1
 	toggleCollect        = dumpStats + 2
 	startInstrumentation = dumpStats + 4
+	stopInstrumentation  = dumpStats + 5
 )
 
 // requestCode is a Go function, as machine code, that makes the client request
@@ -52,6 +53,7 @@ func prepareMarks() error {
 	// A func value points to a word that points to the code.
 	entry := &page[0]
 	*(***byte)(unsafe.Pointer(&sendRequest)) = &entry
+	runtimeRequest = sendRequest
 	return syscall.Mprotect(page, syscall.PROT_READ|syscall.PROT_EXEC)
 }
 
@@ -64,6 +66,17 @@ func instrument() {
 	if marking && !instrumented {
 		instrumented = true
 		request(startInstrumentation)
+		if unmuted != nil {
+			unmuted()
+		}
+	}
+}
+
+// stopInstrumenting lets code that is not counted run some ten times faster.
+func stopInstrumenting() {
+	if instrumented && hooked {
+		instrumented = false
+		request(stopInstrumentation)
 	}
 }
 
@@ -97,6 +110,17 @@ var fixMapSeeds func()
 //go:linkname spun runtime.attribSpun
 var spun func() bool
 
+// While paused is set, that runtime uses runtimeRequest to keep other goroutines
+// out of the count. It learns from unmuted that Callgrind has forgotten that.
+var (
+	//go:linkname paused runtime.attribPaused
+	paused bool
+	//go:linkname runtimeRequest runtime.attribRequest
+	runtimeRequest func(*[6]uintptr)
+	//go:linkname unmuted runtime.attribUnmuted
+	unmuted func()
+)
+
 var errSpins = errors.New("another goroutine spins during the calls, and runs until the clock preempts it, so a count would measure only the clock.\n" +
 	"Let that goroutine block when it has no work, or time the case with `attrib report`")
 
@@ -119,9 +143,9 @@ type counter struct {
 var counting *counter
 
 func (s *server) count(n int) error {
-	instrument()
 	settleAt(0)
 	if !hooked {
+		instrument()
 		// This takes in set-up and a first run with b.N = 1, which attrib's
 		// subtraction removes as far as they are constant.
 		request(zeroStats)
@@ -157,10 +181,13 @@ func takeOver(b *testing.B, run func(n int)) bool {
 	// address would look to Callgrind like a return from every caller.
 	settleAt(0)
 	growStack(1)
+	instrument()
 	c.b, c.thread = b, syscall.Gettid()
 	request(toggleCollect)
+	paused = true
 	defer func() {
-		if c.thread = 0; !c.collecting {
+		paused, c.thread = false, 0
+		if !c.collecting {
 			request(toggleCollect)
 		}
 	}()
@@ -209,7 +236,7 @@ func counterOf(b *testing.B) *counter {
 func pause(b *testing.B) {
 	if c := counterOf(b); c != nil && c.collecting {
 		request(toggleCollect)
-		c.collecting = false
+		c.collecting, paused = false, true
 	}
 }
 
@@ -239,7 +266,7 @@ func resume(b *testing.B, on, reset bool) {
 		request(zeroStats)
 	}
 	if on {
-		c.collecting = true
+		c.collecting, paused = true, false
 		request(toggleCollect)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -67,6 +68,8 @@ func (s *server) run(r run) (string, error) {
 		if !r.verbose {
 			os.Stdout = stdout
 		}
+		// Package testing has read the patterns, and a benchmark expects the usual ones.
+		_, _ = flag.Set("test.bench", "."), flag.Set("test.skip", "")
 		r.top.F(b)
 	}}})
 	os.Stdout = stdout
@@ -74,11 +77,15 @@ func (s *server) run(r run) (string, error) {
 	return string(output), err
 }
 
-// runCurrent runs the current case with n calls, and none of its siblings.
+// runCurrent runs the current case with n calls. Its siblings run only if they may
+// leave state for it.
 func (s *server) runCurrent(n int, verbose bool) (string, error) {
 	top, err := s.top(s.current)
 	if err != nil {
 		return "", err
+	}
+	if top.Shares && canWalk {
+		return s.walkTo(top, n, verbose)
 	}
 	elements := strings.Split(s.current, "/")
 	// The filter for a alone would also take a sibling named a/b.
@@ -96,8 +103,8 @@ func (s *server) measure(n int, answer func(report)) error {
 	if err != nil {
 		return err
 	}
-	r := parseReport(output, n)
-	if _, timed := r["ns/op"]; r == nil || strings.Contains(output, "--- FAIL") {
+	r := parseReport(output, s.current, n)
+	if _, timed := r["ns/op"]; r == nil || s.failed(output) {
 		return s.explain(output, n)
 	} else if !timed && !marking {
 		return errors.New("the benchmark reports no ns/op")
@@ -106,11 +113,37 @@ func (s *server) measure(n int, answer func(report)) error {
 	return nil
 }
 
-// parseReport finds the line "name  n  value unit  value unit…".
-func parseReport(output string, n int) report {
+// failed reports whether the output shows a failure of the current case, or of a
+// parent that has no other failed sub-benchmark to account for it.
+func (s *server) failed(output string) bool {
+	parent, sibling := false, false
 	for _, line := range strings.Split(output, "\n") {
+		switch _, name, found := strings.Cut(line, "--- FAIL: "); {
+		case !found:
+		case isNamed(name, s.current):
+			return true
+		case strings.HasPrefix(s.current, name+"/"):
+			parent = true
+		default:
+			sibling = true
+		}
+	}
+	return parent && !sibling
+}
+
+// isNamed reports whether package testing may print a benchmark's name so. It
+// adds GOMAXPROCS, unless that is 1.
+func isNamed(printed, name string) bool {
+	return printed == name || strings.TrimRight(printed, "0123456789") == name+"-"
+}
+
+// parseReport finds the last line "name  n  value unit  value unit…".
+func parseReport(output, name string, n int) report {
+	lines := strings.Split(output, "\n")
+	slices.Reverse(lines)
+	for _, line := range lines {
 		f := strings.Fields(line)
-		if len(f) < 4 || f[1] != strconv.Itoa(n) || !strings.Contains(line, " allocs/op") {
+		if len(f) < 4 || !isNamed(f[0], name) || f[1] != strconv.Itoa(n) || !strings.Contains(line, " allocs/op") {
 			continue
 		}
 		r := report{}
@@ -124,7 +157,7 @@ func parseReport(output string, n int) report {
 
 // explain says why a run with this output gave no figures.
 func (s *server) explain(output string, n int) error {
-	if !strings.Contains(output, "--- FAIL") {
+	if !s.failed(output) {
 		// Only a verbose run shows a skip.
 		var err error
 		if output, err = s.runCurrent(n, true); err != nil {
@@ -139,7 +172,7 @@ func (s *server) explain(output string, n int) error {
 	}
 	reason := strings.Join(logged, "; ")
 	switch {
-	case strings.Contains(output, "--- FAIL"):
+	case s.failed(output):
 		return errors.New(strings.TrimSuffix("the benchmark failed: "+reason, ": "))
 	case strings.Contains(output, "--- SKIP"):
 		s.answer(`{"unsupported":true,"reason":%s}`, quote(strings.TrimSuffix("skipped: "+reason, ": ")))
@@ -164,6 +197,9 @@ func (s *server) discover(name string) error {
 	})
 	defer watchdog.Stop()
 	s.answer("found 0 %s", name)
+	if err := s.runEarlier(top); err != nil {
+		return err
+	}
 	var elements []string
 	// A slash in a name need not mean a level, but each level has its own goroutine.
 	level := map[string]int{}
@@ -186,7 +222,7 @@ func (s *server) discover(name string) error {
 		last = level[parent]
 		s.answer("found %d %s", last, strings.Join(elements, "/"))
 		watchdog.Reset(discoveryLimit)
-		return last >= top.Depth
+		return last >= top.Depth && !top.Shares
 	}})
 	s.answer("done %s", name)
 	return err

@@ -10,9 +10,9 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -21,6 +21,9 @@ type Benchmark struct {
 	Name  string
 	F     func(*testing.B)
 	Depth int // its sub-benchmarks nest no deeper than this
+
+	After  []string // These earlier benchmarks may leave state for it.
+	Shares bool     // Its sub-benchmarks may leave state for each other.
 }
 
 type server struct {
@@ -28,6 +31,7 @@ type server struct {
 	benchmarks []Benchmark
 	cases      []string          // full names of the benchmarks that have no subs
 	current    string            // what the last calls command ran
+	prepared   string            // the last benchmark whose earlier ones were run
 	single     map[string]report // of a run with b.N = 1, by case
 
 	commands *bufio.Scanner
@@ -36,18 +40,16 @@ type server struct {
 	capture  *os.File // takes what package testing prints
 }
 
-// Serve answers commands until the input ends. The binary's argument, if it
-// has one, is a file that names the cases, one a line.
+// Serve answers commands until the input ends.
 func Serve(pkg string, benchmarks []Benchmark) error {
-	s := &server{pkg: pkg, single: map[string]report{}, commands: bufio.NewScanner(os.Stdin)}
-	s.benchmarks = append(benchmarks, Benchmark{Name: "empty", F: empty})
-	if flag.NArg() > 0 {
-		text, err := os.ReadFile(flag.Arg(flag.NArg() - 1))
-		if err != nil {
-			return err
-		}
-		s.cases = strings.Fields(string(text))
+	// After this test, package testing would go on to run every benchmark.
+	defer func() { _ = flag.Set("test.bench", "") }()
+	if served {
+		return nil
 	}
+	served = true
+	s := &server{pkg: pkg, single: map[string]report{}}
+	s.benchmarks = append(benchmarks, Benchmark{Name: "empty", F: empty})
 	if err := s.open(); err != nil {
 		return err
 	}
@@ -67,19 +69,33 @@ func empty(b *testing.B) {
 	}
 }
 
-// open takes standard output for the answers, and sends what others write
-// there to standard error.
+// served is set because a TestMain may run the tests more than once.
+var served bool
+
+// casesFile names the cases, one a line, in the folder $ATTRIB_OUT_DIR. While they
+// are being discovered, that variable is empty.
+const casesFile = "cases.txt"
+
 func (s *server) open() error {
-	fd, err := syscall.Dup(1)
+	if outDir != "" {
+		text, err := os.ReadFile(outDir + "/" + casesFile)
+		if err != nil {
+			return err
+		}
+		s.cases = strings.Fields(string(text))
+	}
+	commands, err := takeCommands()
 	if err != nil {
 		return err
 	}
-	syscall.CloseOnExec(fd)
-	s.answers = os.NewFile(uintptr(fd), "answers")
+	s.commands = bufio.NewScanner(commands)
+	if s.answers, err = takeAnswers(); err != nil {
+		return err
+	}
 	if s.capture, err = os.CreateTemp("", "attrib"); err != nil {
 		return err
 	}
-	return errors.Join(os.Remove(s.capture.Name()), syscall.Dup3(2, 1, 0), prepareMarks())
+	return errors.Join(os.Remove(s.capture.Name()), prepareMarks())
 }
 
 func (s *server) next() []string {
@@ -146,7 +162,11 @@ func (s *server) choose(index string) error {
 	default:
 		s.current = s.cases[i]
 	}
-	return nil
+	top, err := s.top(s.current)
+	if err != nil {
+		return err
+	}
+	return s.runEarlier(top)
 }
 
 func (s *server) calls(number string) error {
@@ -161,11 +181,26 @@ func (s *server) calls(number string) error {
 		// This comes second, so that it holds nothing that is done once in a process.
 		if n > 1 && r["B/op"] > 0 && s.single[s.current] == nil {
 			output, _ := s.runCurrent(1, false)
-			s.single[s.current] = parseReport(output, 1)
+			s.single[s.current] = parseReport(output, s.current, 1)
 		}
 		total := func(unit string) float64 { return withoutSetUp(r[unit], s.single[s.current][unit], n) * float64(n) }
-		s.answer(`{"elapsed":%.0f,"bytes":%.0f,"allocs":%.0f}`, r["ns/op"]*float64(n), total("B/op"), total("allocs/op"))
+		s.answer(`{"elapsed":%.0f,"bytes":%.0f,"allocs":%.0f%s}`, r["ns/op"]*float64(n), total("B/op"), total("allocs/op"), ownUnits(r))
 	})
+}
+
+// ownUnits returns the figures of SetBytes and ReportMetric as a key of an answer, if there are any.
+func ownUnits(r report) string {
+	var units []string
+	for unit, value := range r {
+		if unit != "ns/op" && unit != "B/op" && unit != "allocs/op" && !math.IsNaN(value) && !math.IsInf(value, 0) {
+			units = append(units, quote(unit)+":"+strconv.FormatFloat(value, 'g', -1, 64))
+		}
+	}
+	if units == nil {
+		return ""
+	}
+	slices.Sort(units)
+	return `,"units":{` + strings.Join(units, ",") + "}"
 }
 
 // withoutSetUp takes from a figure per call of n calls the share of any set-up
