@@ -98,6 +98,8 @@ type Loop struct {
 	TimesSetUp bool
 	// LeastSample is how long a sample must take to stand for a long run.
 	LeastSample time.Duration
+	// Whole says that a call is a run of whole processes, all of which are counted, and its result is what they print.
+	Whole bool
 }
 
 // A Runtime is the language runtime in a worker, where that shapes its counts.

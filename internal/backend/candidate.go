@@ -18,6 +18,8 @@ type Candidate struct {
 	Rows    []*suite.Row // the catalog's rows that it is shown
 	Catalog bool         // The suite has a catalog, even if Rows is empty.
 	Timeout time.Duration
+	Entry   suite.Backend // what the suite says of it
+	Spawn   Spawner       // starts it; nil for SpawnWorker
 
 	greeted  *Backend
 	greetErr error
@@ -28,6 +30,9 @@ type Candidate struct {
 // whose cases are its rows.
 func (c *Candidate) Backend() *Backend {
 	b := &Backend{Name: c.Program.Name, Program: c.Program, Spawn: SpawnWorker, timeout: c.Timeout, catalog: c.Catalog}
+	if c.Spawn != nil {
+		b.Spawn = c.Spawn
+	}
 	if c.Program.Go {
 		b.Runtime = GoRuntime
 	}
@@ -70,6 +75,11 @@ func (c *Candidate) greet(ctx context.Context, b *Backend) error {
 func lacksLibrary(err error) bool {
 	failure, ok := errors.AsType[*worker.Error](err)
 	return ok && strings.Contains(failure.Output, "error while loading shared libraries")
+}
+
+// Ask sends any command to the greeted program.
+func (c *Candidate) Ask(command, key string, answer any) error {
+	return c.session.Ask(command, key, answer)
 }
 
 // List asks the greeted program for its cases.

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/attrib/attrib/internal/engine/check"
@@ -14,9 +15,10 @@ import (
 func (m *measurement) check(ctx context.Context, outcomes []Outcome) ([]Outcome, error) {
 	switch m.spec.Check {
 	case NoCheck:
-		return outcomes, nil
+		return m.compareOutputs(ctx, outcomes), nil
 	case CheckSides:
-		return m.checkSides(ctx, outcomes)
+		outcomes, err := m.checkSides(ctx, outcomes)
+		return m.compareOutputs(ctx, outcomes), err
 	}
 	return m.checkBackends(ctx, outcomes), nil
 }
@@ -30,7 +32,7 @@ func (m *measurement) checkSides(ctx context.Context, outcomes []Outcome) ([]Out
 			return nil, err
 		}
 		o.Now.Result = now
-		if now != nil && o.Was != nil {
+		if now != nil && o.Was != nil && !o.Now.Target.Backend.Loop.Whole {
 			o.Was.Result, _ = check.Result(ctx, o.Was.Target)
 			m.warnOfDifference(o.Was.Result, now)
 		}
@@ -39,15 +41,45 @@ func (m *measurement) checkSides(ctx context.Context, outcomes []Outcome) ([]Out
 }
 
 func (m *measurement) warnOfDifference(was, now json.RawMessage) {
+	if excerpts := difference(was, now); excerpts != "" {
+		m.log.Warn("the two sides give different results, so they may not do the same work:%s", excerpts)
+	}
+}
+
+// difference returns lines that show where two results differ, or "" if they agree or one is missing.
+func difference(was, now json.RawMessage) string {
 	x, errX := agree.Parse(was)
 	y, errY := agree.Parse(now)
 	if errX != nil || errY != nil {
-		return
+		return ""
 	}
-	if d := agree.Compare(x, y).Difference; d != nil {
-		before, after := agree.Excerpts(d.A, d.B)
-		m.log.Warn("the two sides give different results, so they may not do the same work:\n  was %s\n  now %s", before, after)
+	d := agree.Compare(x, y).Difference
+	if d == nil {
+		return ""
 	}
+	before, after := agree.Excerpts(d.A, d.B)
+	return fmt.Sprintf("\n  was %s\n  now %s", before, after)
+}
+
+// compareOutputs warns where the two sides of a whole run print different things.
+// A run that fails is left for the count to report.
+func (m *measurement) compareOutputs(ctx context.Context, outcomes []Outcome) []Outcome {
+	outcomes = clone(outcomes)
+	for _, o := range where(outcomes, func(o Outcome) bool { return o.Was != nil && o.Now.Target.Backend.Loop.Whole }) {
+		now, _ := check.Result(ctx, o.Now.Target)
+		was, _ := check.Result(ctx, o.Was.Target)
+		excerpts := difference(was, now)
+		if excerpts == "" {
+			continue
+		}
+		again, _ := check.Result(ctx, o.Now.Target)
+		if difference(now, again) != "" {
+			o.Now.Notes = append(slices.Clip(o.Now.Notes), "its output differs from run to run, so the two sides' outputs are not compared")
+			continue
+		}
+		o.Now.Warnings = append(slices.Clip(o.Now.Warnings), "the two sides print different output, so they may not do the same work:"+excerpts)
+	}
+	return outcomes
 }
 
 func (m *measurement) checkBackends(ctx context.Context, outcomes []Outcome) []Outcome {
