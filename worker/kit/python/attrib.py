@@ -221,11 +221,16 @@ def _finish(awaitable: Awaitable[_T]) -> _T:
             return cast("_T", end.value)
     # A loop that is running has called us, and cannot be entered again.
     running = asyncio._get_running_loop()
+    task = running and asyncio.current_task(running)
+    if task:
+        asyncio._leave_task(running, task)
     asyncio._set_running_loop(None)
     try:
         return cast("_T", _event_loop(asyncio, running).run_until_complete(awaitable))
     finally:
         asyncio._set_running_loop(running)
+        if task:
+            asyncio._enter_task(running, task)
 
 
 def _event_loop(asyncio: types.ModuleType, running: object) -> Any:
