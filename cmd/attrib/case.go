@@ -24,7 +24,7 @@ type caseFlags struct {
 func newCaseCommand(a *app) *cobra.Command {
 	f := &caseFlags{output: outputFlags{noPage: true}}
 	cmd := &cobra.Command{
-		Use:   "case ID",
+		Use:   "case {ID | -- COMMAND…}",
 		Short: "One case in depth: count, functions, lines, profile and clock",
 		Long: `Builds the worker, checks the case, counts its instructions per call under
 Callgrind, times it natively, and writes a pprof profile. With a baseline it
@@ -38,16 +38,21 @@ With --engine perf it counts and samples on the real processor instead.
   attrib case parse.small --engine perf --events cycles,branch-misses
   attrib case parse.small --stalls
   attrib case Quote --go ./strconv
+  attrib case test_parse --pytest tests
+  attrib case -- ./app input.txt
   attrib case integer.add.64 --worker ./worker --catalog cases.tsv`,
-		Args: func(_ *cobra.Command, args []string) error {
+		Args: func(cmd *cobra.Command, args []string) error {
+			if cmd.ArgsLenAtDash() == 0 && len(args) > 0 {
+				return nil
+			}
 			if len(args) != 1 || args[0] == "" {
-				return errors.New("case takes one case's id, such as: attrib case integer.gcd.1024\n`attrib list` shows the ids")
+				return errors.New("case takes one case's id, such as: attrib case integer.gcd.1024\n`attrib list` shows the ids. For a whole command: attrib case -- COMMAND…")
 			}
 			return nil
 		},
 		ValidArgsFunction: f.suite.completeCases,
 		PreRunE:           needLinux,
-		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd, a, args[0]) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd, a, args) },
 	}
 	f.suite.add(cmd)
 	f.measure.addCounting(cmd, &f.suite.source)
@@ -75,8 +80,12 @@ func (f *caseFlags) spec(cmd *cobra.Command, id string) (pipeline.Spec, error) {
 	return f.sample.apply(spec)
 }
 
-func (f *caseFlags) run(cmd *cobra.Command, a *app, id string) error {
+func (f *caseFlags) run(cmd *cobra.Command, a *app, args []string) error {
 	ctx := cmd.Context()
+	id := args[0]
+	if f.suite.takeCommand(cmd, a, args) {
+		id = "*"
+	}
 	spec, err := f.spec(cmd, id)
 	if err != nil {
 		return err

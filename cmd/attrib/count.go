@@ -25,7 +25,7 @@ type countFlags struct {
 func newCountCommand(a *app) *cobra.Command {
 	f := &countFlags{}
 	cmd := &cobra.Command{
-		Use:   "count",
+		Use:   "count [-- COMMAND…]",
 		Short: "Count many cases, compare them with another build, and gate on the result",
 		Long: `Counts every selected case. With a baseline or a saved run it lists the cases
 that moved, with their lines and functions, and times those to see whether the
@@ -34,10 +34,20 @@ clock agrees. A case that fails is reported, and the others go on.`,
   attrib count --baseline origin/main --limit 1%
   attrib count --save before.json
   attrib count --compare before.json
-  attrib count --go ./... --baseline HEAD --format markdown`,
-		Args:    cobra.NoArgs,
+  attrib count --go ./... --baseline HEAD --format markdown
+  attrib count --pytest tests --baseline HEAD
+  attrib count --save before.json -- ./app input.txt`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if cmd.ArgsLenAtDash() == 0 && len(args) > 0 {
+				return nil
+			}
+			if cmd.ArgsLenAtDash() == 0 {
+				return errors.New("no command follows --.\nFor example: attrib count -- ./app input.txt")
+			}
+			return cobra.NoArgs(cmd, args)
+		},
 		PreRunE: needLinux,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd, a) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, a, args) },
 	}
 	f.suite.add(cmd)
 	f.suite.addSelection(cmd)
@@ -68,7 +78,8 @@ func (f *countFlags) spec(cmd *cobra.Command) (pipeline.Spec, error) {
 	return spec, err
 }
 
-func (f *countFlags) run(cmd *cobra.Command, a *app) error {
+func (f *countFlags) run(cmd *cobra.Command, a *app, args []string) error {
+	f.suite.takeCommand(cmd, a, args)
 	spec, err := f.spec(cmd)
 	if err != nil {
 		return err

@@ -19,6 +19,9 @@ type suiteFlags struct {
 	choice     pipeline.Choice
 	goPackages []string
 	tags       string
+	pytest     []string
+	command    []string // what follows --, for the commands that take that
+	input      string   // the file that is its standard input
 }
 
 // add registers the flags that name the suite.
@@ -29,6 +32,7 @@ func (s *suiteFlags) add(cmd *cobra.Command) {
 	f.StringVar(&s.source.Catalog, "catalog", "", "the catalog `file` of --worker")
 	f.StringArrayVar(&s.goPackages, "go", nil, "measure the benchmarks of these Go `packages`, unchanged")
 	f.StringVar(&s.tags, "tags", "", "build `tags` for --go")
+	f.StringArrayVar(&s.pytest, "pytest", nil, "measure the pytest-benchmark tests under this `path`, unchanged")
 	f.StringArrayVar(&s.source.Env, "env", nil, "give workers a variable: `NAME[=value]`")
 	f.StringSliceVar(&s.choice.Backends, "backend", nil, "use this `backend`")
 	f.DurationVar(&s.source.Timeout, "timeout", 10*time.Minute, "the time limit of each command to a worker")
@@ -57,11 +61,16 @@ func (s *suiteFlags) spec(cmd *cobra.Command) (pipeline.Spec, error) {
 		}
 	}
 	source.Query.Tags = s.tags
-	if len(s.goPackages) > 0 {
-		source.Query.Harness, source.Query.Args = "go", s.goPackages
+	source.Query.Input = s.input
+	ways := slices.DeleteFunc([]string{source.Dir, source.Worker}, func(way string) bool { return way == "" })
+	for harness, args := range map[string][]string{"go": s.goPackages, "pytest": s.pytest, "command": s.command} {
+		if len(args) > 0 {
+			source.Query.Harness, source.Query.Args = harness, args
+			ways = append(ways, harness)
+		}
 	}
-	if len(slices.DeleteFunc([]string{source.Dir, source.Worker, source.Query.Harness}, func(way string) bool { return way == "" })) > 1 {
-		return pipeline.Spec{}, errors.New("--suite, --worker and --go each name the suite; give one")
+	if len(ways) > 1 {
+		return pipeline.Spec{}, errors.New("--suite, --worker, --go, --pytest and a command after -- each name the suite; give one")
 	}
 	if source.Catalog != "" && source.Worker == "" {
 		return pipeline.Spec{}, errors.New("--catalog goes with --worker; a suite names its own in attrib.toml")

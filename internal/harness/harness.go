@@ -11,9 +11,11 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/harness/command"
 	"github.com/attrib/attrib/internal/harness/gobench"
 	"github.com/attrib/attrib/internal/harness/kit"
 	"github.com/attrib/attrib/internal/harness/plain"
+	"github.com/attrib/attrib/internal/harness/pytest"
 	"github.com/attrib/attrib/internal/suite"
 )
 
@@ -35,6 +37,8 @@ type Finder interface {
 
 // all holds the harnesses in the order in which they are asked. The last takes any program.
 var all = []Harness{
+	command.Harness{},
+	pytest.Harness{},
 	gobench.Harness{},
 	kit.Harness{},
 	plain.Harness{},

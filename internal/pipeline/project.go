@@ -146,7 +146,7 @@ func (p *Project) Engine(ctx context.Context, c *Counting) (Engine, error) {
 
 // open has a harness open a program that was built from a part.
 func (p *Project) open(ctx context.Context, program *build.Program, from part) (*backend.Backend, error) {
-	b, err := harness.Open(ctx, &backend.Candidate{Program: program, Rows: from.rows, Catalog: p.Suite.HasCatalog(), Timeout: p.Source.Timeout})
+	b, err := harness.Open(ctx, &backend.Candidate{Program: program, Rows: from.rows, Catalog: p.Suite.HasCatalog(), Timeout: p.Source.Timeout, Entry: from.entry})
 	if err == nil {
 		p.parts[b] = from
 	}

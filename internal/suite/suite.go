@@ -71,6 +71,10 @@ type Backend struct {
 	Name  string   `toml:"name"`
 	Cases []string `toml:"cases"`
 	Part  bool     `toml:"-"` // It shares its name with others, and none of its cases.
+
+	RawCommands map[string]any `toml:"commands"`
+	Commands    []Command      `toml:"-"` // by id, once loaded
+
 	Recipe
 }
 
@@ -218,6 +222,9 @@ func (s *Suite) validate() error {
 		}
 		if b.Name == "go" && s.Go != nil {
 			return errors.New(`the benchmarks of [go] are the backend "go"; give the [[backend]] another name`)
+		}
+		if err := b.settleCommands(); err != nil {
+			return fmt.Errorf("backend %q: %w", b.Name, err)
 		}
 		if err := b.settle(s.Dir); err != nil {
 			return fmt.Errorf("backend %q: %w", b.Name, err)

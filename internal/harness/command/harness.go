@@ -1,0 +1,115 @@
+// Package command is the harness of whole commands: those of [backend.commands],
+// and one that follows -- on the command line. One call is one run.
+//
+// A command speaks no protocol, so a second process of attrib does that for it
+// (runner.go). That runner is placed as any worker is, and the programs that it
+// starts inherit its CPUs, its addresses and its environment. It reads a shell
+// line itself (shell.go), so no shell's start is in a count or a time. For a
+// count it stays outside Valgrind, and starts each program under it (count.go).
+package command
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/build"
+	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/worker"
+)
+
+// Harness is the package's entry in the list of harnesses.
+type Harness struct{}
+
+// Name returns "command".
+func (Harness) Name() string { return "command" }
+
+// Recognises takes a backend that has commands.
+func (Harness) Recognises(_ context.Context, c *backend.Candidate) (bool, error) {
+	return len(c.Entry.Commands) > 0, nil
+}
+
+// Open makes a case of each command. It runs none.
+func (Harness) Open(_ context.Context, c *backend.Candidate) (*backend.Backend, error) {
+	// A command takes no catalog, even in a suite that has one for other backends.
+	b := (&backend.Candidate{Program: c.Program, Timeout: c.Timeout}).Backend()
+	b.Can = backend.Capabilities{Kit: true, More: true}
+	b.Loop = backend.Loop{Root: "main", Fewest: 1, Whole: true}
+	// What Go's runtime does is part of a whole program's cost.
+	b.Runtime = backend.NativeRuntime
+	for i, command := range c.Entry.Commands {
+		b.Cases = append(b.Cases, suite.Case{ID: command.ID, Named: i})
+	}
+	b.Spawn = func(ctx context.Context, config worker.Config) (backend.Process, error) {
+		return spawn(ctx, config, c.Entry)
+	}
+	return b, nil
+}
+
+// Strategy counts whole families of processes.
+func (Harness) Strategy(*backend.Backend) count.Strategy { return &families{} }
+
+// spawn starts a runner in the place of the program, which is the last of
+// config's arguments. Valgrind moves inside the runner, and any other wrapper stays around it.
+func spawn(ctx context.Context, config worker.Config, entry suite.Backend) (backend.Process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	last := len(config.Args) - 1
+	outer, program := config.Args[:last], config.Args[last]
+	p := plan{Commands: entry.Commands, Path: os.Getenv("PATH")}
+	if at := slices.Index(outer, "--tool=callgrind"); at > 0 {
+		outer, p.Valgrind = outer[:at-1], outer[at-1:]
+	}
+	env := build.EnvMap(config.Env)
+	env["ATTRIB_OUT"] = program
+	if out := env["ATTRIB_OUT_DIR"]; out != "" {
+		env["ATTRIB_OUT"] = filepath.Join(out, "worker")
+	}
+	// A command that is itself a kit's worker must not take Callgrind's counters over.
+	delete(env, "ATTRIB_MARK")
+	// Workers bind their symbols early, to keep that out of their calls. Here it would only add to them.
+	if _, own := entry.Env["LD_BIND_NOW"]; !own && !slices.Contains(entry.PassEnv, "LD_BIND_NOW") {
+		delete(env, "LD_BIND_NOW")
+	}
+	config.Args, config.Env = slices.Concat(outer, []string{self, runnerArg}), build.EnvList(env)
+	w, err := worker.Start(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.Ask(p.command(), "planned", nil); err != nil {
+		w.Kill()
+		return nil, err
+	}
+	return runnerProcess{w}, nil
+}
+
+// A runnerProcess words its failures as those of a command, since the user wrote no worker.
+type runnerProcess struct{ *worker.Worker }
+
+func (r runnerProcess) Ask(command, key string, answer any) error {
+	var raw json.RawMessage
+	if err := r.Worker.Ask(command, key, &raw); err != nil {
+		return err
+	}
+	var outcome struct{ Failed *Failure }
+	if err := json.Unmarshal(raw, &outcome); err != nil {
+		return err
+	}
+	switch {
+	case outcome.Failed != nil:
+		return outcome.Failed
+	case answer == nil:
+		return nil
+	}
+	return json.Unmarshal(raw, answer)
+}
+
+func (r runnerProcess) Probe(command, key string, answer any) error {
+	return r.Ask(command, key, answer)
+}
