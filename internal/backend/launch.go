@@ -17,6 +17,7 @@ type Placement struct {
 	PathPadding    int   // bytes added to the catalog's path and the program's
 	FixedAddresses bool  // no address randomisation
 	Counting       bool  // start the program that is built for counting, without any launcher
+	Observed       bool  // note the files that it opens, if it is a side of a comparison
 	// Wrap, if set, changes the command line before it is started. scratch is
 	// a folder that lasts as long as the session.
 	Wrap func(l build.Launch, scratch string) build.Launch
@@ -65,7 +66,16 @@ func (b *Backend) placed(at Placement, catalog, scratch string) build.Launch {
 		l.Env = append(l.Env, paddingName+"="+strings.Repeat("x", toPage(l)+at.Padding))
 	}
 	if at.Wrap != nil {
-		return at.Wrap(l, scratch)
+		l = at.Wrap(l, scratch)
+	}
+	if b.Program.Confined() {
+		// Starting late takes a debugger, and a process can have only one tracer.
+		l.Args = slices.DeleteFunc(l.Args, func(arg string) bool { return arg == "--instr-atstart=no" })
+	}
+	if at.Observed {
+		l.Args = b.Program.Observed(l.Args)
+	} else {
+		l.Args = b.Program.Confine(l.Args)
 	}
 	return l
 }

@@ -198,7 +198,7 @@ func (s *Session) advise(failure *worker.Error) error {
 	case lacksLibrary(failure):
 		return fmt.Errorf("%w\nA worker's environment is fixed. Link with an rpath, or pass the library's folder with --env LD_LIBRARY_PATH", failure)
 	case failure.Ended:
-		return fmt.Errorf("%w\nTo debug it, type such commands into: %s", failure, byHand)
+		return fmt.Errorf("%w\nTo debug it, type such commands into: %s%s", failure, byHand, s.backend.Program.Advice())
 	}
 	return failure
 }

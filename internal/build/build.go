@@ -1,5 +1,3 @@
-// Package build turns a backend's recipe into a program that can be started,
-// from the working tree or from a commit, and caches what it built.
 package build
 
 import (
@@ -7,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/attrib/attrib/internal/build/cache"
 	"github.com/attrib/attrib/internal/build/checkout"
-	"github.com/attrib/attrib/internal/host/proc"
+	"github.com/attrib/attrib/internal/build/side"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/worker/kit"
 )
@@ -38,6 +32,8 @@ var ErrMissingTools = errors.New("its tools are missing")
 type Builder struct {
 	Root string         // the project: the suite's repository or, without one, its folder
 	Repo *checkout.Repo // nil without a repository
+	// NoRepo is git's own error, if it refused to open a repository that is there.
+	NoRepo error
 
 	log      Log
 	embedded bool
@@ -45,31 +41,17 @@ type Builder struct {
 	kitKey   string
 	head     string
 
-	trees    map[string]*checkout.Tree // by commit and harness
-	copyRoot string                    // a copy of the working tree, once one is needed
-	listing  []string                  // memo of projectFiles
-	hashes   map[string]string         // memo of fileHash
-	versions map[string]string         // memo of toolVersion
+	yard    *side.Yard   // nil until a side is built
+	working *workingTree // nil until it is listed
 }
 
 // New returns a Builder for a suite. Close it once its programs have ended.
 func New(ctx context.Context, s *suite.Suite, log Log) (*Builder, error) {
-	b := &Builder{
-		Root: s.Dir, log: log, embedded: s.Embedded,
-		trees: map[string]*checkout.Tree{}, hashes: map[string]string{}, versions: map[string]string{},
-	}
+	b := &Builder{Root: s.Dir, log: log, embedded: s.Embedded}
 	if s.Embedded {
-		b.Root = filepath.Dir(filepath.Dir(s.Dir))
-	} else if repo, err := checkout.Find(ctx, s.Dir); err == nil {
-		// Git lists nothing in a folder that it ignores, so every build there would look alike.
-		ignored := exec.CommandContext(ctx, "git", "check-ignore", "--quiet", ".")
-		ignored.Dir, ignored.Env = s.Dir, checkout.Environ()
-		if s.Dir == repo.Root || ignored.Run() != nil {
-			b.Repo, b.Root = repo, repo.Root
-			if head, err := repo.Head(ctx); err == nil {
-				b.head = head.Hash
-			}
-		}
+		b.Root = embeddedRoot(s)
+	} else {
+		b.findRepo(ctx)
 	}
 	sources := map[string][]byte{}
 	for _, language := range []string{"c", "rust", "python", "lua"} {
@@ -81,6 +63,21 @@ func New(ctx context.Context, s *suite.Suite, log Log) (*Builder, error) {
 	return b, err
 }
 
+func (b *Builder) findRepo(ctx context.Context) {
+	repo, err := checkout.Find(ctx, b.Root)
+	if err != nil && !errors.Is(err, checkout.ErrNoRepository) {
+		b.NoRepo = err
+	}
+	// A folder that git ignores is in none of its commits.
+	if err != nil || repo.Ignores(ctx, b.Root) {
+		return
+	}
+	b.Repo, b.Root = repo, repo.Root
+	if head, err := repo.Head(ctx); err == nil {
+		b.head = head.Hash
+	}
+}
+
 func contentKey(contents map[string][]byte) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
@@ -89,205 +86,78 @@ func contentKey(contents map[string][]byte) string {
 	return cache.Key(parts...)
 }
 
-// Close removes the checkouts that the Builder made.
+// Close removes the trees that the Builder made.
 func (b *Builder) Close() {
-	for key, tree := range b.trees {
-		tree.Remove()
-		delete(b.trees, key)
+	if b.yard != nil {
+		b.yard.Close()
 	}
 }
 
-// A task is one recipe applied to one tree.
-type task struct {
-	*Builder
-	name   string
-	recipe suite.Recipe
-	commit *checkout.Commit // nil for the working tree
-	root   string           // the tree; for a commit, empty until it is checked out
-	absent []string         // submodules that the tree lacks
-
-	out     string // $ATTRIB_OUT_DIR
-	work    string // $ATTRIB_WORK_DIR
-	product product
-}
-
-// moved returns the place in the task's tree of a path in the project.
-func (t *task) moved(path string) string {
-	if rel, ok := within(t.Root, path); ok && t.root != "" {
-		return filepath.Join(t.root, rel)
-	}
-	return path
-}
-
-func (t *task) dir() string { return t.moved(t.recipe.Dir) }
-
-func (t *task) compiles() bool {
-	r := t.recipe
-	return r.Build != "" || r.Go != "" || r.Cargo != "" || r.Tool != nil
-}
-
-// within returns path from dir, if it is dir or lies under it.
-func within(dir, path string) (rel string, ok bool) {
-	rel, err := filepath.Rel(dir, path)
-	return rel, err == nil && filepath.IsLocal(rel)
-}
-
-// Build returns the program of a recipe in the working tree.
+// Build returns the program of a recipe, built and run in the working tree.
 func (b *Builder) Build(ctx context.Context, name string, r suite.Recipe) (*Program, error) {
-	t := &task{Builder: b, name: name, recipe: r, root: b.Root}
-	if r.Prebuilt != "" {
-		return t.prebuilt()
-	}
-	sources, err := b.sources(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	sourceKey, err := b.filesKey(sources, false)
-	if err != nil {
-		return nil, err
-	}
-	t.product.Hash = sourceKey
-	if !t.compiles() {
-		if err := t.checkNeeds(ctx); err != nil {
-			return nil, err
-		}
-		return t.program()
-	}
-	key := t.key(ctx, sources, b.Root, b.head, sourceKey)
-	return t.cached(ctx, key, func() (keep bool, err error) {
-		if err := t.compile(ctx); err != nil {
-			return false, err
-		}
-		if t.needsTree() {
-			t.product.Hash = cache.Key(t.product.Hash, sourceKey)
-		}
-		// A file saved during the build may or may not be in it.
-		after, err := b.filesKey(sources, true)
-		return err == nil && after == sourceKey, nil
-	})
+	return b.fill(ctx, order{name: name, recipe: r})
 }
 
-// BuildAt returns the program of a recipe at a commit, with the harness and
-// data of the working tree.
+// Snapshot returns today's program as a side of a comparison: from a copy of
+// the working tree that is treated just as a commit is. A recipe that no commit can have is built as by Build.
+func (b *Builder) Snapshot(ctx context.Context, name string, r suite.Recipe) (*Program, error) {
+	return b.fill(ctx, order{name: name, recipe: r, snapshot: b.hasCommits(r) && b.head != ""})
+}
+
+// BuildAt returns the program of a recipe at a commit, with the harness and data of the working tree.
 func (b *Builder) BuildAt(ctx context.Context, name string, r suite.Recipe, commit checkout.Commit) (*Program, error) {
-	if _, ok := within(b.Root, r.Dir); b.Repo == nil || r.Prebuilt != "" || !ok {
+	if b.NoRepo != nil {
+		return nil, b.NoRepo
+	}
+	if !b.hasCommits(r) {
 		return nil, fmt.Errorf("backend %q is not built from a git repository, so it has no commits.\nUse --baseline-worker or --compare", name)
 	}
-	t := &task{Builder: b, name: name, recipe: r, commit: &commit}
-	sources, err := b.sources(ctx, r)
-	if err != nil {
+	o := order{name: name, recipe: r, commit: &commit}
+	program, err := b.fill(ctx, o)
+	if r.Tool == nil || len(r.Harness) == 0 || !errors.Is(err, ErrFailed) {
+		return program, err
+	}
+	o.ownHarness = r.Tool.OwnHarness(commit.Short())
+	if o.ownHarness == "" {
 		return nil, err
 	}
-	laid, err := b.harness(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	laidKey, err := b.filesKey(laid, false)
-	if err != nil {
-		return nil, err
-	}
-	if !t.compiles() {
-		if err := t.checkOut(ctx, laid, laidKey); err != nil {
-			return nil, err
-		}
-		if t.product.Hash, err = t.treeKey(ctx); err != nil {
-			return nil, err
-		}
-		return t.program()
-	}
-	program, err := t.cached(ctx, t.key(ctx, sources, commit.Hash, laidKey), func() (keep bool, err error) {
-		if err := t.checkOut(ctx, laid, laidKey); err != nil {
-			return false, err
-		}
-		if err := t.compile(ctx); err != nil {
-			return false, t.blameHarness(err, laid)
-		}
-		if !t.needsTree() {
-			t.root = ""
-			return true, nil
-		}
-		treeKey, err := t.treeKey(ctx)
-		t.product.Hash = cache.Key(t.product.Hash, treeKey)
-		return false, err
-	})
-	if r.Tool != nil && len(r.Harness) > 0 && errors.Is(err, ErrFailed) {
-		if note := r.Tool.OwnHarness(commit.Short()); note != "" {
-			return b.withOwnHarness(ctx, name, r, commit, note)
-		}
-	}
-	return program, err
+	return b.fill(ctx, o)
 }
 
-// cached finds the task's product in the cache, or has fill make it.
-func (t *task) cached(ctx context.Context, key string, fill func() (keep bool, err error)) (*Program, error) {
-	if t.load(key) {
-		return t.program()
-	}
-	if err := t.checkNeeds(ctx); err != nil {
-		return nil, err
-	}
-	limit, err := cache.Limit()
-	if err != nil {
-		return nil, err
-	}
-	t.log.Begin("building "+t.name, 0)
-	// Two builds in one tree could write the same files.
-	unlock, err := cache.Lock(ctx, t.Root)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	if t.load(key) {
-		return t.program()
-	}
-	entry, err := cache.Create(key)
-	if err != nil {
-		return nil, err
-	}
-	t.out = filepath.Join(entry, outName)
-	keep, err := fill()
-	if err == nil && keep {
-		err = t.save(entry)
-	}
-	if err != nil {
-		_ = os.RemoveAll(entry)
-		return nil, err
-	}
-	_, _ = cache.Trim(limit)
-	return t.program()
+func (b *Builder) hasCommits(r suite.Recipe) bool {
+	_, inProject := side.Within(b.Root, r.Dir)
+	return b.Repo != nil && r.Prebuilt == "" && inProject
 }
 
-func (t *task) checkNeeds(ctx context.Context) error {
-	needs := t.recipe.Needs
-	if needs.Test == "" {
-		return nil
+// Beside returns a program as it must run beside a baseline's: one from Build
+// becomes its Snapshot, and any other stays as it is.
+func (b *Builder) Beside(ctx context.Context, p *Program) (*Program, error) {
+	if p.task.tree != nil || !b.hasCommits(p.task.recipe) {
+		return p, nil
 	}
-	cmd := exec.Command("sh", "-c", needs.Test)
-	cmd.Dir = t.recipe.Dir
-	if proc.Run(ctx, cmd) == nil || ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if needs.Install == "" {
-		return fmt.Errorf("backend %q: %w (`%s` fails)", t.name, ErrMissingTools, needs.Test)
-	}
-	return fmt.Errorf("backend %q: %w. To install them: %s", t.name, ErrMissingTools, needs.Install)
+	return b.Snapshot(ctx, p.Name, p.task.recipe)
 }
 
-func (t *task) blameHarness(err error, laid []string) error {
-	if !errors.Is(err, ErrFailed) || t.recipe.Tool != nil {
-		return err
+// Variant returns a program built again from the same side, with more
+// variables for its build alone. A value may extend the one that the build would
+// have had, as in "$GOFLAGS -ldflags=-randlayout=1" or "$ATTRIB_LINE_TABLES -falign-functions=64".
+// Variants are cached like any other build.
+func (b *Builder) Variant(ctx context.Context, p *Program, variables map[string]string) (*Program, error) {
+	o := p.task.order
+	o.variant = variables
+	variant, err := b.fill(ctx, o)
+	if err != nil {
+		return nil, err
 	}
-	advice := "The harness may be newer than that commit: it comes from the working tree"
-	if len(laid) > 0 {
-		names := t.relative(laid[:min(len(laid), 4)])
-		if len(laid) > 4 {
-			names = append(names, "…")
-		}
-		advice += " (" + strings.Join(names, ", ") + ")"
+	variant.watch.copyVerdict(p.watch)
+	return variant, nil
+}
+
+// Laid returns the files, from the project's root, that BuildAt takes from the working tree.
+func (b *Builder) Laid(ctx context.Context, r suite.Recipe) ([]string, error) {
+	working, err := b.workingTree(ctx)
+	if err != nil {
+		return nil, err
 	}
-	advice += ".\nChoose a later commit, or leave the newer cases out when $ATTRIB_BASELINE is set"
-	if len(t.absent) > 0 {
-		advice += ".\nThese submodules are not checked out here, and stayed empty: " + strings.Join(t.absent, ", ")
-	}
-	return fmt.Errorf("%w\n%s", err, advice)
+	return working.harness(r), nil
 }

@@ -1,199 +1,241 @@
 package build
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/attrib/attrib/internal/build/cache"
-	"github.com/attrib/attrib/internal/build/checkout"
-	"github.com/attrib/attrib/internal/host/proc"
+	"github.com/attrib/attrib/internal/build/inputs"
+	"github.com/attrib/attrib/internal/build/side"
+	"github.com/attrib/attrib/internal/host/observe"
+	"github.com/attrib/attrib/internal/suite"
 )
 
-func (t *task) worker() string { return filepath.Join(t.out, "worker") }
+// An attempt is one run of the tool.
+type attempt struct {
+	made    suite.Product
+	failure error // the tool's own
+	env     []string
+	started time.Time
 
-// compile runs the recipe's build, and inspects what it made.
-func (t *task) compile(ctx context.Context) error {
-	var err error
-	if t.work, err = proc.Scratch(); err != nil {
-		return err
-	}
-	defer os.RemoveAll(t.work)
-	if err := os.Mkdir(t.out, 0o755); err != nil {
-		return err
-	}
-	t.product.Prefixes = []prefix{{mappedRoot, "."}, {t.root, "."}}
-	env, err := t.buildEnv()
-	if err != nil {
-		return err
-	}
-	switch {
-	case t.recipe.Build != "":
-		t.product.Command = t.recipe.Build
-		// With -e, a step that fails cannot be hidden by a later one that succeeds.
-		err = t.run(ctx, env, nil, "sh", "-ec", t.recipe.Build)
-	case t.recipe.Cargo != "":
-		err = t.buildCargo(ctx, env)
-	case t.recipe.Tool != nil:
-		err = t.buildByTool(ctx, env)
-	default:
-		err = t.buildGo(ctx, env)
-	}
-	if err != nil {
-		return err
-	}
-	if err := t.ownLinks(); err != nil {
-		return err
-	}
-	if _, err := os.Stat(t.worker()); err != nil && len(t.recipe.Run) == 0 {
-		return fmt.Errorf("the build of %q succeeded, but wrote no worker.\nIt must write one to \"$ATTRIB_OUT\"", t.name)
-	}
-	return t.inspect(ctx)
+	uses   map[string]observe.Use // as in a record
+	above  map[string]observe.Use // of the stand-ins for the folders above the project
+	unseen error                  // why uses is not whole, if it is not
 }
 
-func (t *task) buildEnv() ([]string, error) {
-	prefixes := []string{t.root + "=" + mappedRoot, t.kit + "=" + mappedKit, t.out + "=" + mappedWork, t.work + "=" + mappedWork}
-	// Valgrind 3.19 misreads clang's DWARF 5. The level comes second, since -gdwarf-4 alone means 2.
-	cFlags := []string{"-gdwarf-4", "-g1", "-grecord-gcc-switches"}
-	// With line-tables-only, an inlined function has only its last name, such as next.
-	rustFlags := []string{"-Cdebuginfo=limited"}
-	for _, mapping := range prefixes {
-		cFlags = append(cFlags, "-ffile-prefix-map="+mapping)
-		rustFlags = append(rustFlags, "--remap-path-prefix="+mapping)
-	}
-	c, err := t.flagsVariable("c.flags", cFlags, strings.NewReplacer(`\`, `\\`, ` `, `\ `, `"`, `\"`, `'`, `\'`, "\t", "\\\t").Replace)
-	if err != nil {
-		return nil, err
-	}
-	rust, err := t.flagsVariable("rust.flags", rustFlags, func(flag string) string { return flag })
-	if err != nil {
-		return nil, err
-	}
-	commit, baseline := t.head, ""
-	if t.commit != nil {
-		commit, baseline = t.commit.Hash, "1"
-	}
-	env := append(checkout.Environ(),
-		"PWD="+t.dir(), "ATTRIB_OUT="+t.worker(), "ATTRIB_OUT_DIR="+t.out, "ATTRIB_WORK_DIR="+t.work, "ATTRIB_KIT="+t.kit,
-		"ATTRIB_LINE_TABLES="+c, "ATTRIB_RUST_LINE_TABLES="+rust,
-		"ATTRIB_SOURCE="+t.dir(), "ATTRIB_COMMIT="+commit, "ATTRIB_BASELINE="+baseline,
-		// Compilers that are killed leave their temporary files behind.
-		"TMPDIR="+t.work)
-	for _, name := range slices.Sorted(maps.Keys(t.recipe.Env)) {
-		env = append(env, name+"="+t.expand(t.recipe.Env[name], t.out, t.kit))
-	}
-	return env, nil
-}
-
-// flagsVariable joins flags for use without quotes. Flags that a shell would
-// split or expand go into a response file.
-func (t *task) flagsVariable(name string, flags []string, quote func(string) string) (string, error) {
-	if !strings.ContainsAny(strings.Join(flags, ""), " \t\"'\\*?[$;&()<>|#`") {
-		return strings.Join(flags, " "), nil
-	}
-	var text bytes.Buffer
-	for _, flag := range flags {
-		text.WriteString(quote(flag) + "\n")
-	}
-	path := filepath.Join(t.work, name)
-	return "@" + path, os.WriteFile(path, text.Bytes(), 0o644)
-}
-
-// run runs one step of the build. Without stdout, that is kept for the error too.
-func (t *task) run(ctx context.Context, env []string, stdout io.Writer, args ...string) error {
-	var output proc.Tail
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = t.dir(), env, stdout, &output
-	if stdout == nil {
-		cmd.Stdout = &output
-	}
-	if err := proc.Run(ctx, cmd); err != nil {
-		if ctx.Err() != nil {
-			return err
+// compile builds the task's product, and reports whether later runs may use it.
+func (t *task) compile(ctx context.Context) (reusable bool, err error) {
+	if t.tree != nil {
+		// Links that were lent to another backend's worker would bring ignored files into the build.
+		lent := t.tree.TakeBack()
+		defer func() {
+			t.tree.TakeBack()
+			err = errors.Join(err, t.tree.Unstage())
+			for _, path := range lent {
+				t.tree.Lend(path)
+			}
+		}()
+		// A product that names the stage can run only if its paths are turned.
+		if observe.CanTurn && observe.Available() == nil {
+			if err := t.tree.Stage(); err != nil {
+				return false, err
+			}
 		}
-		return t.failed(fmt.Errorf("%w\n  $ %s\n%s", err, strings.TrimSpace(t.product.Command), output.Lines(30)))
+	}
+	w, err := t.openWorkshop()
+	if err != nil {
+		return false, err
+	}
+	defer w.close()
+	a, err := t.attemptUntilSound(ctx, w)
+	if err != nil {
+		return false, err
+	}
+	if a.failure != nil {
+		return false, t.failed(a, w)
+	}
+	return t.accept(ctx, a, w)
+}
+
+// maxAttempts bounds the builds that it takes to find a project's neighbours one by one.
+const maxAttempts = 12
+
+// attemptUntilSound runs the tool. It does so again if the tool missed a
+// neighbour of the project, or if its old build folders may have misled it.
+func (t *task) attemptUntilSound(ctx context.Context, w *workshop) (a attempt, err error) {
+	for range maxAttempts {
+		if err := w.prepare(); err != nil {
+			return a, err
+		}
+		if a, err = t.attempt(ctx, w); err != nil {
+			return a, errors.Join(err, w.discard())
+		}
+		misled := w.misled(a)
+		// The build folders are about to move, and links in the product may lead into them.
+		if err := errors.Join(t.ownLinks(w.work), w.collect(a)); err != nil {
+			return a, err
+		}
+		if !misled && !t.lendNeighbours(a) {
+			break
+		}
+		if err := errors.Join(w.discard(), t.dropLeftovers()); err != nil {
+			return a, err
+		}
+	}
+	return a, nil
+}
+
+// lendNeighbours gives the side's tree what a failed build looked for above the
+// project, such as ../library, and reports whether there was any. Nothing is
+// lent before it is missed, since a build could also write there.
+func (t *task) lendNeighbours(a attempt) (lent bool) {
+	if t.tree == nil || a.failure == nil {
+		return false
+	}
+	for path, use := range a.above {
+		for !under(filepath.Dir(path), t.builder.Root) {
+			path = filepath.Dir(path)
+		}
+		if !use.Has(observe.Written) && !isBuildFolder(path) && !side.IsSetting(path) && !side.IsGits(path) && t.tree.Lend(path) {
+			lent = true
+		}
+	}
+	return lent
+}
+
+// attempt runs the tool once, under observation if that is allowed.
+func (t *task) attempt(ctx context.Context, w *workshop) (attempt, error) {
+	side.RemoveAll(t.out())
+	if err := os.Mkdir(t.out(), 0o755); err != nil {
+		return attempt{}, err
+	}
+	env, read, err := t.buildEnv(w)
+	if err != nil {
+		return attempt{}, err
+	}
+	a := attempt{env: env, started: time.Now()}
+	observed, unseen := t.observed(ctx, func(ctx context.Context) {
+		a.made, a.failure = t.tool.Build(ctx, suite.Site{Root: t.root(), Out: t.out(), Work: w.work, Env: env, Place: t.place})
+	})
+	if ctx.Err() != nil {
+		return attempt{}, context.Cause(ctx)
+	}
+	if observed == nil {
+		return attempt{}, unseen
+	}
+	for _, path := range slices.Concat(read, a.made.Read) {
+		observed[path] |= observe.Read
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			observed[resolved] |= observe.Read
+		}
+	}
+	a.uses, a.above = t.sortUses(observed)
+	a.unseen = errors.Join(unseen, delegated(a.uses))
+	return a, nil
+}
+
+// observed returns the paths that the commands of run use, and the reason if those are not all.
+func (t *task) observed(ctx context.Context, run func(context.Context)) (uses map[string]observe.Use, unseen error) {
+	watch, unseen := observe.New(t.rules())
+	if unseen != nil {
+		opened := t.tripwire()
+		run(ctx)
+		return opened(), unseen
+	}
+	run(watch.Context(ctx))
+	return watch.Uses()
+}
+
+// servers are programs that have another process do their work, which cannot be observed.
+var servers = []string{"sccache", "distcc", "icecc", "docker", "podman", "bazel", "buck2", "gradle", "gradlew", "nix", "ssh"}
+
+func delegated(uses map[string]observe.Use) error {
+	for path, use := range uses {
+		if name := filepath.Base(path); use.Has(observe.Ran) && slices.Contains(servers, name) && inputs.State(path) != inputs.Missing {
+			return fmt.Errorf("%s hands its work to another process", name)
+		}
 	}
 	return nil
 }
 
-// failed wraps what a build tool said.
-func (t *task) failed(cause error) error {
-	// That is no fault of the code, for bisect to skip or the harness to be blamed for.
-	if strings.Contains(strings.ToLower(cause.Error()), "no space left on device") {
-		return fmt.Errorf("the disk is full, so backend %q cannot be built: %w\nFree some space, or move TMPDIR or ATTRIB_CACHE", t.name, cause)
+// accept makes the task's product of a successful attempt, and reports whether later runs may use it.
+func (t *task) accept(ctx context.Context, a attempt, w *workshop) (reusable bool, err error) {
+	if _, err := os.Stat(t.worker()); err != nil && len(t.recipe.Run) == 0 {
+		return false, fmt.Errorf("the build of %q succeeded, but wrote no worker.\nIt must write one to \"$ATTRIB_OUT\"", t.name)
 	}
-	if t.commit != nil {
-		return fmt.Errorf("backend %q %w at %s: %w", t.name, ErrFailed, t.commit.Short(), cause)
+	p := &t.product
+	p.Command, p.Notes, p.Warnings = a.made.Command, a.made.Notes, a.made.Warnings
+	p.Compiler = t.compilerVersion(ctx, a.env)
+	if run := t.recipe.Run; len(run) == 0 || strings.Trim(run[0], "${}") == "ATTRIB_OUT" {
+		p.Counting = a.made.Counting
 	}
-	return fmt.Errorf("backend %q %w: %w\nMend that, or the backend's entry in attrib.toml; it builds in %s", t.name, ErrFailed, cause, t.dir())
+	p.Prefixes = []prefix{{mappedRoot, "."}, {t.root(), "."}}
+	// A folder comes before the one that holds it.
+	for _, from := range slices.Backward(slices.Sorted(maps.Keys(a.made.Folders))) {
+		p.Prefixes = append(p.Prefixes, prefix{from, a.made.Folders[from]})
+	}
+	p.Record = w.record
+	for path, use := range a.uses {
+		if filepath.IsAbs(path) && use.Has(observe.Written) {
+			p.Wrote = append(p.Wrote, path)
+		}
+	}
+	if err := t.inspect(); err != nil {
+		return false, err
+	}
+	if a.unseen != nil {
+		p.Unseen = a.unseen.Error()
+		return false, nil
+	}
+	// Without turning, a product that names its tree is of no use once that is gone.
+	tied := t.tree != nil && !observe.CanTurn && t.productHolds(t.tree.Top)
+	return !tied && !t.savedDuring(a), nil
 }
 
-func (t *task) buildCargo(ctx context.Context, env []string) error {
-	// The working tree keeps its target folder, so that dependencies build once.
-	target := t.work
-	if t.commit == nil {
-		var err error
-		if target, err = cache.Files(cache.Key("cargo", t.dir()), func() (map[string][]byte, error) { return nil, nil }); err != nil {
-			return err
+// savedDuring reports whether an input was changed by someone else while the build ran. It may or may not be in the product.
+func (t *task) savedDuring(a attempt) bool {
+	written := func(path string) bool {
+		for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+			if a.uses[path].Has(observe.Written) {
+				return true
+			}
+		}
+		return false
+	}
+	for name := range a.uses {
+		path := name
+		if !filepath.IsAbs(name) {
+			if t.tree != nil {
+				continue
+			}
+			path = filepath.Join(t.root(), name)
+		}
+		info, err := os.Lstat(path)
+		if err == nil && info.Mode().IsRegular() && info.ModTime().After(a.started) && info.ModTime().Before(time.Now()) && !written(name) {
+			return true
 		}
 	}
-	t.product.Command = "cargo build --release --bin " + t.recipe.Cargo
-	args := []string{"cargo", "build", "--release", "--bin", t.recipe.Cargo}
-	if _, err := os.Stat(filepath.Join(t.dir(), t.recipe.Cargo, "Cargo.toml")); err == nil {
-		args = []string{"cargo", "build", "--release", "--bins", "--manifest-path", filepath.Join(t.recipe.Cargo, "Cargo.toml")}
-	}
-	args = append(args, "--target-dir", target, "--message-format=json-render-diagnostics")
-	env = append(env, "CARGO_PROFILE_RELEASE_DEBUG=limited", "CARGO_PROFILE_RELEASE_STRIP=none")
-	var messages bytes.Buffer
-	if err := t.run(ctx, env, &messages, args...); err != nil {
-		return err
-	}
-	var built []string
-	for line := range bytes.Lines(messages.Bytes()) {
-		var message struct{ Executable string }
-		if json.Unmarshal(line, &message) == nil && message.Executable != "" {
-			built = append(built, message.Executable)
-		}
-	}
-	if len(built) != 1 {
-		return fmt.Errorf("cargo built %d programs for %q; set cargo to the name of one binary", len(built), t.name)
-	}
-	return copyFile(built[0], t.worker())
+	return false
 }
 
 // ownLinks replaces links that lead out of the product with copies, so that a
 // later build cannot change it.
-func (t *task) ownLinks() error {
-	return filepath.WalkDir(t.out, func(path string, d os.DirEntry, err error) error {
+func (t *task) ownLinks(work string) error {
+	return filepath.WalkDir(t.out(), func(path string, d os.DirEntry, err error) error {
 		if err != nil || d.Type()&os.ModeSymlink == 0 {
 			return err
 		}
 		target, _ := filepath.EvalSymlinks(path)
-		_, inTree := within(t.root, target)
-		_, inWork := within(t.work, target)
-		_, inOut := within(t.out, target)
-		if info, err := os.Stat(target); err != nil || !info.Mode().IsRegular() || inOut || !inTree && !inWork {
+		info, err := os.Stat(target)
+		if err != nil || !info.Mode().IsRegular() || under(t.out(), target) || !under(t.root(), target) && !under(work, target) {
 			return nil
 		}
-		if err := os.Remove(path); err != nil {
-			return err
-		}
-		return copyFile(target, path)
+		return copyEntry(target, path, nil)
 	})
-}
-
-func copyFile(from, to string) error {
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(to, data, 0o755)
 }

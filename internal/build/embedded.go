@@ -9,6 +9,7 @@ import (
 
 	"github.com/attrib/attrib/examples/bignum"
 	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/build/inputs"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/worker/kit"
 )
@@ -38,7 +39,11 @@ func Embedded() (*suite.Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := cache.Files(cache.Key("catalog", self, stamp(self)), func() (map[string][]byte, error) {
+	binary, err := os.Stat(self)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := cache.Files(cache.Key("catalog", self, inputs.Stamp(binary)), func() (map[string][]byte, error) {
 		var text bytes.Buffer
 		err := bignum.WriteCatalog(&text)
 		return map[string][]byte{"cases.tsv": text.Bytes()}, err
@@ -53,3 +58,6 @@ func Embedded() (*suite.Suite, error) {
 	s.Embedded, s.Catalog = true, suite.CatalogSource{File: filepath.Join(catalog, "cases.tsv")}
 	return s, nil
 }
+
+// embeddedRoot returns the top of the module that Embedded laid out.
+func embeddedRoot(s *suite.Suite) string { return filepath.Dir(filepath.Dir(s.Dir)) }

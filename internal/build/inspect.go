@@ -2,7 +2,6 @@ package build
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"debug/dwarf"
 	"debug/elf"
@@ -10,74 +9,104 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/attrib/attrib/internal/build/cache"
-	"github.com/attrib/attrib/internal/host/proc"
+	"github.com/attrib/attrib/internal/build/inputs"
+	"github.com/attrib/attrib/internal/build/side"
+	"github.com/attrib/attrib/internal/host/observe"
 )
 
-// inspect hashes a fresh product, and looks for what would make its counts mislead.
-func (t *task) inspect(ctx context.Context) error {
-	t.product.Stamps = map[string]string{}
+// inspect hashes all of a fresh product, and looks for what would make its counts mislead.
+func (t *task) inspect() error {
+	if !canExecuteIn(t.entry) {
+		return noexec(t.entry)
+	}
+	own := map[string]observe.Use{}
 	var hashes []string
-	err := filepath.WalkDir(t.out, func(path string, d fs.DirEntry, err error) error {
-		if err != nil || !d.Type().IsRegular() {
+	err := filepath.WalkDir(t.entry, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() || filepath.Dir(path) == t.entry {
 			return err
 		}
-		rel, _ := within(t.out, path)
-		t.product.Stamps[rel] = contentStamp(path)
-		if path == t.worker() || isLibrary(path) || t.needsTree() {
-			hashes = append(hashes, rel, t.inspectFile(path))
+		own[path] = observe.Read
+		if rel, ok := side.Within(t.out(), path); ok {
+			hashes = append(hashes, rel, loadedHash(path))
+			if d.Type().IsRegular() && (path == t.worker() || isLibrary(path) || t.needsTree()) {
+				t.inspectFile(path)
+			}
 		}
 		return nil
 	})
 	t.product.Hash = cache.Key(hashes...)
-	if err != nil {
-		return err
+	t.product.Own = inputs.Take(own, nil, nil)
+	for i, file := range t.product.Own.Inputs {
+		t.product.Own.Inputs[i].Path, _ = side.Within(t.entry, file.Path)
 	}
-	return t.checkLibraries(ctx)
+	return err
 }
 
 func isLibrary(path string) bool {
 	return strings.HasSuffix(path, ".so") || strings.Contains(filepath.Base(path), ".so.")
 }
 
-func isELF(path string) bool {
-	f, err := os.Open(path)
+// writeLoaded writes what is loaded from a binary, and reports whether the file is one.
+func writeLoaded(w io.Writer, path string) bool {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := elf.Open(path)
 	if err != nil {
 		return false
 	}
 	defer f.Close()
-	magic := make([]byte, len(elf.ELFMAG))
-	_, _ = io.ReadFull(f, magic)
-	return string(magic) == elf.ELFMAG
-}
-
-// inspectFile notes a binary's faults. It returns a hash of what is loaded
-// from it, so that two builds differing only in line tables are identical.
-func (t *task) inspectFile(path string) string {
-	f, err := elf.Open(path)
-	if err != nil {
-		hash, _ := fileHash(path)
-		return hash
+	// An object file's relocations are in no loaded section.
+	if len(f.Sections) == 0 || f.Type == elf.ET_REL {
+		return false
 	}
-	defer f.Close()
-	h := sha256.New()
 	for _, section := range f.Sections {
-		if section.Flags&elf.SHF_ALLOC != 0 && section.Type != elf.SHT_NOTE && section.Type != elf.SHT_NOBITS {
-			fmt.Fprintln(h, section.Name, section.Addr)
-			_, _ = io.Copy(h, section.Open())
+		if section.Flags&elf.SHF_ALLOC == 0 || section.Type == elf.SHT_NOTE {
+			continue
+		}
+		fmt.Fprintln(w, section.Name, section.Addr, section.Size)
+		if section.Type != elf.SHT_NOBITS {
+			_, _ = io.Copy(w, section.Open())
 		}
 	}
-	if len(f.Sections) == 0 {
-		hash, _ := fileHash(path)
-		fmt.Fprint(h, hash)
-	}
+	return true
+}
 
+// loadedHash hashes a file. Of a binary it takes what is loaded, so that two
+// builds that differ only in their line tables are identical.
+func loadedHash(path string) string {
+	h := sha256.New()
+	if !writeLoaded(h, path) {
+		return inputs.State(path)
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
+}
+
+// productHolds reports whether a text is among what a worker can load from $ATTRIB_OUT_DIR.
+func (t *task) productHolds(text string) bool {
+	return slices.ContainsFunc(matching(t.out(), []string{"**"}), func(path string) bool {
+		var loaded bytes.Buffer
+		if !writeLoaded(&loaded, path) {
+			data, _ := os.ReadFile(path)
+			loaded.Write(data)
+		}
+		return bytes.Contains(loaded.Bytes(), []byte(text))
+	})
+}
+
+// inspectFile notes a binary's faults.
+func (t *task) inspectFile(path string) {
+	f, err := elf.Open(path)
+	if err != nil {
+		return
+	}
+	defer f.Close()
 	what := fmt.Sprintf("worker %q", t.name)
 	if isLibrary(path) {
 		what = "the library " + filepath.Base(path)
@@ -96,7 +125,6 @@ func (t *task) inspectFile(path string) string {
 	default:
 		t.inspectUnits(what, data)
 	}
-	return fmt.Sprintf("%x", h.Sum(nil))
 }
 
 func (t *task) warn(format string, args ...any) {
@@ -118,19 +146,13 @@ func (t *task) inspectUnits(what string, data *dwarf.Data) {
 		if t.product.Compiler == "" && t.recipe.Prebuilt != "" {
 			t.product.Compiler = producer
 		}
-		if name = t.sourcePath(name); withoutOptimisation(producer) && (!filepath.IsAbs(name) || t.recipe.Prebuilt != "") {
+		name = t.sourcePath(name)
+		if withoutOptimisation(producer) && (!filepath.IsAbs(name) || t.recipe.Prebuilt != "") {
 			unoptimised = append(unoptimised, name)
 		}
-		if t.commit == nil && t.product.Stamps != nil {
-			t.stampSources(data, unit)
-		}
 	}
-	if n := len(unoptimised); n > 0 {
-		names := strings.Join(unoptimised[:min(n, 3)], ", ")
-		if n > 3 {
-			names += fmt.Sprintf(" and %d more", n-3)
-		}
-		t.warn("%s was built without optimisation (%s), so its counts say little about a release.\nAdd -O2, or for CMake -DCMAKE_BUILD_TYPE=Release", what, names)
+	if len(unoptimised) > 0 {
+		t.warn("%s was built without optimisation (%s), so its counts say little about a release.\nAdd -O2, or for CMake -DCMAKE_BUILD_TYPE=Release", what, list(unoptimised, 3))
 	}
 }
 
@@ -147,84 +169,4 @@ func withoutOptimisation(producer string) bool {
 	}
 	levels := optimisationFlag.FindAllString(producer, -1)
 	return len(levels) == 0 || levels[len(levels)-1] == " -O0"
-}
-
-func (t *task) stampSources(data *dwarf.Data, unit *dwarf.Entry) {
-	lines, err := data.LineReader(unit)
-	if lines == nil || err != nil {
-		return
-	}
-	for _, file := range lines.Files() {
-		if file == nil {
-			continue
-		}
-		path := t.sourcePath(file.Name)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(t.Root, path)
-		}
-		_, inKit := within(t.kit, path)
-		_, inWork := within(t.work, path)
-		if _, done := t.product.Stamps[path]; !done && !inKit && !inWork && stamp(path) != "" {
-			t.product.Stamps[path] = contentStamp(path)
-		}
-	}
-}
-
-var linkedLibrary = regexp.MustCompile(`(?m)^\s*(?:(.+) => )?(not found|.*/.*?)(?: \(0x[0-9a-f]+\))?$`)
-
-// checkLibraries asks the loader what the worker would load. A library of the
-// project's that is outside the product would change under a cached worker.
-func (t *task) checkLibraries(ctx context.Context) error {
-	f, err := elf.Open(t.worker())
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	section := f.Section(".interp")
-	if section == nil {
-		return nil
-	}
-	loader, _ := section.Data()
-	p, err := t.program()
-	if err != nil {
-		return err
-	}
-	var listing bytes.Buffer
-	cmd := exec.Command(strings.TrimRight(string(loader), "\x00"), t.worker())
-	cmd.Dir, cmd.Stdout = t.dir(), &listing
-	cmd.Env = append(p.Launch(false).Env, "LD_TRACE_LOADED_OBJECTS=1")
-	_ = proc.Run(ctx, cmd)
-	entry, _ := os.Stat(filepath.Join(filepath.Dir(t.out), ".lock"))
-	for _, match := range linkedLibrary.FindAllStringSubmatch(listing.String(), -1) {
-		name, path := match[1], match[2]
-		if path == "not found" {
-			return fmt.Errorf("worker %q needs %s, which the loader cannot find.\n%s, or name its folder in the backend's env as LD_LIBRARY_PATH if it is not the project's", t.name, name, libraryFix)
-		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(t.dir(), path)
-		}
-		path, _ = filepath.EvalSymlinks(path)
-		info, err := os.Stat(path)
-		if _, inOut := within(t.out, path); err != nil || inOut {
-			continue
-		}
-		if t.ownsPath(path) || entry != nil && !info.ModTime().Before(entry.ModTime()) {
-			return t.strayLibrary(path)
-		}
-		t.product.Stamps[path] = stamp(path)
-	}
-	return context.Cause(ctx)
-}
-
-const libraryFix = `Have the build put it in "$ATTRIB_OUT_DIR", and link with -L"$ATTRIB_OUT_DIR" -Wl,-rpath,'$ORIGIN'`
-
-func (t *task) ownsPath(path string) bool {
-	return slices.ContainsFunc([]string{t.Root, t.root, t.work}, func(dir string) bool {
-		_, ok := within(dir, path)
-		return ok && dir != "/"
-	})
-}
-
-func (t *task) strayLibrary(path string) error {
-	return fmt.Errorf("worker %q would load %s from outside its build, where a later build changes it under both sides of a comparison.\n%s", t.name, path, libraryFix)
 }

@@ -2,29 +2,20 @@ package build
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/build/inputs"
+	"github.com/attrib/attrib/internal/build/side"
 	"github.com/attrib/attrib/internal/host/files"
-)
-
-const (
-	outName      = "out"
-	manifestName = "product.json"
-
-	// Where the prefix maps put a build's folders. The root's name is the same
-	// for every checkout, and still leads a debugger started there to the sources.
-	mappedRoot = "/proc/self/cwd"
-	mappedKit  = "/attrib-kit"
-	mappedWork = "/attrib-work"
 )
 
 // A product is what is known of a build, and is kept beside it in the cache.
 type product struct {
-	Hash     string // of the code and data that it loads
+	Hash     string // of the code and data in $ATTRIB_OUT_DIR
 	Command  string
 	Compiler string
 	Counting string   // the name of a second worker, built for counting
@@ -32,69 +23,69 @@ type product struct {
 	Warnings []string
 	Notes    []string
 
-	// Stamps holds the size and time of the product's own files, and of sources
-	// that its line tables name. These catch what the key's sources leave out.
-	Stamps map[string]string
+	Record inputs.Record // what the build read
+	Own    inputs.Record // the entry's own files, so that damage is noticed
+	Wrote  []string      // the files that the build wrote outside its own folders
+	Top    string        // where a side's tree stood while it was built
+	Unseen string        // why the build could not be observed; such a product is not kept
 }
 
 // A prefix moves a folder. A relative To starts at the project's root.
 type prefix struct{ From, To string }
 
-func stamp(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
+const manifestName = "product.json"
+
+// layout changes whenever attrib builds the same recipe differently.
+const layout = "2"
+
+// recipeKey hashes all that decides a product and is known before the build.
+func (t *task) recipeKey() string {
+	r := t.recipe
+	parts, _ := json.Marshal([]any{t.tool.Identity(), r.Dir, r.Run, r.Env, t.variant, t.keyVariables(), t.builder.Root, t.tree != nil})
+	return cache.Key(layout, t.builder.kitKey, string(parts))
+}
+
+// productKey adds the files that the user says matter. They can cause a build, and never prevent one.
+func (t *task) productKey() string {
+	own := slices.DeleteFunc(matching(t.dir(), t.recipe.Sources), func(path string) bool {
+		name, ok := side.Within(t.root(), path)
+		return ok && t.project().State(name) == inputs.Missing
+	})
+	parts := []string{t.recipeKey()}
+	for _, path := range own {
+		name, _ := side.Within(t.root(), path)
+		parts = append(parts, name, inputs.State(path))
 	}
-	return fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())
+	return cache.Key(parts...)
 }
 
-// contentStamp is stamp for a file that may be rewritten unchanged.
-func contentStamp(path string) string {
-	hash, _ := fileHash(path)
-	return stamp(path) + "\n" + hash
-}
-
-func unchanged(path, saved string) bool {
-	quick, hash, _ := strings.Cut(saved, "\n")
-	if stamp(path) == quick {
-		return true
-	}
-	now, err := fileHash(path)
-	return err == nil && now == hash
-}
-
-func (t *task) save(entry string) error {
+func (t *task) save() error {
 	data, err := json.Marshal(t.product)
 	if err != nil {
 		return err
 	}
-	if err := files.Write(filepath.Join(entry, manifestName), data); err != nil {
+	if err := files.Write(filepath.Join(t.entry, manifestName), data); err != nil {
 		return err
 	}
-	return cache.Seal(entry)
+	return cache.Seal(t.entry)
 }
 
-// load takes the task's product from the cache, if it is there and whole.
-func (t *task) load(key string) bool {
+// load takes from the cache a whole product that was built from what the task would read.
+func (t *task) load() bool {
 	var found product
-	entry, ok := cache.Find(key, func(dir string) bool {
+	entry, ok := cache.Find(t.productKey(), func(dir string) bool {
 		found = product{}
 		data, err := os.ReadFile(filepath.Join(dir, manifestName))
 		if err != nil || json.Unmarshal(data, &found) != nil {
 			return false
 		}
-		for path, saved := range found.Stamps {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, outName, path)
-			}
-			if !unchanged(path, saved) {
-				return false
-			}
+		for i, file := range found.Own.Inputs {
+			found.Own.Inputs[i].Path = filepath.Join(dir, file.Path)
 		}
-		return true
+		return found.Record.Holds(t.project()) && found.Record.SameVariables(t.project(), t.variables(), t.tool.Identity()) && found.Own.Holds(nil)
 	})
 	if ok {
-		t.out, t.product = filepath.Join(entry, outName), found
+		t.entry, t.product = entry, found
 	}
 	return ok
 }
@@ -106,8 +97,13 @@ func (t *task) sourcePath(path string) string {
 		return ""
 	}
 	path = filepath.Clean(path)
-	for _, p := range append([]prefix{{mappedKit, t.kit}}, t.product.Prefixes...) {
-		if rel, ok := within(p.From, path); ok {
+	root := t.builder.Root
+	prefixes := append([]prefix{{mappedKit, t.builder.kit}}, t.product.Prefixes...)
+	if t.tree != nil {
+		prefixes = append(prefixes, prefix{t.tree.Root, "."}, prefix{root, "."}, prefix{t.tree.Top, "/"}, prefix{t.product.Top, "/"})
+	}
+	for _, p := range prefixes {
+		if rel, ok := side.Within(p.From, path); ok {
 			return t.fromRoot(filepath.Join(p.To, rel))
 		}
 	}
@@ -115,8 +111,11 @@ func (t *task) sourcePath(path string) string {
 		return path
 	}
 	// A relative path is the project's, if it is there, or a system library's.
-	for _, dir := range []string{t.recipe.Dir, t.Root} {
-		if rel, ok := within(t.Root, filepath.Join(dir, path)); ok && stamp(filepath.Join(dir, path)) != "" {
+	for _, dir := range []string{t.recipe.Dir, root} {
+		if _, err := os.Stat(filepath.Join(dir, path)); err != nil {
+			continue
+		}
+		if rel, ok := side.Within(root, filepath.Join(dir, path)); ok {
 			return t.fromRoot(rel)
 		}
 	}
@@ -124,9 +123,13 @@ func (t *task) sourcePath(path string) string {
 }
 
 func (t *task) fromRoot(path string) string {
+	// A neighbour of the project was reached through its stand-in.
+	if under(t.product.Top, path) {
+		return strings.TrimPrefix(path, t.product.Top)
+	}
 	// Nobody works in the embedded suite's folder, so pprof needs its whole path.
-	if !filepath.IsAbs(path) && (t.embedded || !filepath.IsLocal(path)) {
-		return filepath.Join(t.Root, path)
+	if !filepath.IsAbs(path) && (t.builder.embedded || !filepath.IsLocal(path)) {
+		return filepath.Join(t.builder.Root, path)
 	}
 	return path
 }

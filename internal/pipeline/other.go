@@ -28,6 +28,8 @@ func (p *Project) Resolve(ctx context.Context, rev string) (checkout.Commit, err
 		return checkout.Commit{}, errors.New("the embedded suite has no commits.\nRun in a project with an attrib.toml, or use --go PACKAGES")
 	case p.Source.Worker != "":
 		return checkout.Commit{}, errors.New("attrib cannot build a --worker at another commit.\nUse --baseline-worker PATH, or describe the build in attrib.toml")
+	case p.Builder.NoRepo != nil:
+		return checkout.Commit{}, p.Builder.NoRepo
 	case p.Builder.Repo == nil:
 		return checkout.Commit{}, fmt.Errorf("%s is not in a git repository, or git ignores it, so it has no commits.\nUse --baseline-worker PATH or --compare SAVED_RUN", p.Suite.Dir)
 	}
@@ -95,11 +97,16 @@ func (p *Project) Pair(ctx context.Context, choice Choice, selected Selected, ot
 	var failures []error
 	for _, b := range backends {
 		now, was, err := p.Sides(ctx, b, other)
+		var pairs []Pair
+		if err == nil {
+			pairs = match(subjects, b, now, was)
+			err = Vet(ctx, pairs)
+		}
 		if err != nil {
 			failures = append(failures, err)
 			continue
 		}
-		paired.Pairs = append(paired.Pairs, match(subjects, b, now, was)...)
+		paired.Pairs = append(paired.Pairs, pairs...)
 		paired.Gone = append(paired.Gone, p.gone(choice, now, was)...)
 	}
 	if len(paired.Pairs) == 0 && len(failures) > 0 {

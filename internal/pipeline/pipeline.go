@@ -35,7 +35,12 @@ func Run(ctx context.Context, spec Spec, log backend.Log) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	selected, err := p.Select(ctx, spec.Choice)
+	selectCases := p.Select
+	// A worker that is to be run by hand must outlast a side's tree.
+	if other.Commit != nil && spec.CatalogCopy == "" {
+		selectCases = p.SelectBeside
+	}
+	selected, err := selectCases(ctx, spec.Choice)
 	if err != nil {
 		return nil, err
 	}

@@ -5,17 +5,18 @@ import (
 	"errors"
 )
 
-// A Tool builds workers of a kind that no key of attrib.toml describes, such as
-// a package's own benchmarks. The harness that makes the suite supplies it.
+// A Tool builds one kind of worker. The keys build, go and cargo of attrib.toml
+// each stand for one, and a harness that makes a suite supplies its own.
+//
+// A Tool need not know its sources: the files that its commands use are
+// observed, if it starts them through package proc with the context that it is given.
 type Tool interface {
 	// Subject names what it builds, for messages.
 	Subject() string
 	// Compiler names the program whose version goes into a run's header.
 	Compiler() string
-	// Identity holds all that decides the product, besides its sources.
+	// Identity holds all that decides the product, besides files and variables.
 	Identity() string
-	// Sources returns the files that the product is made of.
-	Sources(ctx context.Context, site Site) ([]string, error)
 	// Build writes a program named "worker" to site.Out.
 	Build(ctx context.Context, site Site) (Product, error)
 	// OwnHarness is asked when today's harness does not build at a commit. To let
@@ -30,7 +31,10 @@ var ErrNoCases = errors.New("it has no benchmarks")
 type Site struct {
 	Root string   // the top of the side's tree
 	Out  string   // the folder for the product
-	Env  []string // added to the environment of the commands
+	// Work is for intermediate files. A build folder of Cargo's or CMake's that
+	// is left in it is there again at the next build, where that is safe.
+	Work string
+	Env  []string // the environment of the commands
 	// Place returns where a path of the project lies in the side's tree.
 	Place func(path string) string
 }
@@ -41,6 +45,8 @@ type Product struct {
 	Counting string   // the name of a second worker that is built for counting, if there is one
 	Notes    []string // what its counts leave out
 	Warnings []string
+	// Read lists the files, found or not, that the Tool read itself and not through a command.
+	Read []string
 	// Folders maps the folders that its line tables name to real ones: relative
 	// to Root for the project's own, and absolute for the rest.
 	Folders map[string]string

@@ -39,6 +39,9 @@ func Key(parts ...string) string {
 	return fmt.Sprintf("%x", h.Sum(nil)[:12])
 }
 
+// Trees returns the folder in which the sides of comparisons are checked out.
+func Trees() (string, error) { return folder("trees") }
+
 func folder(name string) (string, error) {
 	root, err := files.CacheDir()
 	if err != nil {
@@ -66,6 +69,12 @@ func hold(dir string) bool {
 	return true
 }
 
+func letGo(dir string) {
+	if lock, ok := held.LoadAndDelete(dir); ok {
+		_ = lock.(*flock.Flock).Close()
+	}
+}
+
 // Find returns a sealed entry with this key that valid accepts.
 func Find(key string, valid func(dir string) bool) (dir string, ok bool) {
 	parent, err := folder("entries")
@@ -75,6 +84,7 @@ func Find(key string, valid func(dir string) bool) (dir string, ok bool) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		dir := filepath.Join(parent, entry.Name())
+		_, inUse := held.Load(dir)
 		if !strings.HasPrefix(entry.Name(), key+"-") || !hold(dir) {
 			continue
 		}
@@ -82,6 +92,9 @@ func Find(key string, valid func(dir string) bool) (dir string, ok bool) {
 		if _, err := os.Stat(seal); err == nil && valid(dir) {
 			_ = os.Chtimes(seal, time.Now(), time.Now())
 			return dir, true
+		}
+		if !inUse {
+			letGo(dir)
 		}
 	}
 	return "", false

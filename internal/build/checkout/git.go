@@ -1,5 +1,5 @@
 // Package checkout is attrib's side of git: it finds a repository, lists its
-// files, checks commits out into temporary folders, and follows lines from one
+// files, checks commits out into other folders, and follows lines from one
 // version to another. It changes nothing of the user's: not the working tree,
 // the index, the refs, the configuration or the list of worktrees.
 //

@@ -106,6 +106,51 @@ func Files(ctx context.Context, dir string) ([]string, error) {
 	return slices.Compact(found), nil
 }
 
+// Ignored lists what git ignores in the working tree. A folder that is ignored as a whole stands for all in it.
+func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
+	names, err := r.git().records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(name, "/")
+	}
+	modules, err := r.git().records(ctx, "ls-files", "-z", "--stage")
+	for _, entry := range modules {
+		_, name, _ := strings.Cut(entry, "\t")
+		inner := &Repo{Root: filepath.Join(r.Root, name)}
+		if !strings.HasPrefix(entry, "160000 ") || !isRepository(inner.Root) {
+			continue
+		}
+		ignored, err := inner.Ignored(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range ignored {
+			names = append(names, name+"/"+file)
+		}
+	}
+	return names, err
+}
+
+// Ignores reports whether git ignores a folder.
+func (r *Repo) Ignores(ctx context.Context, dir string) bool {
+	_, err := git{dir: dir}.run(ctx, "check-ignore", "--quiet", ".")
+	return dir != r.Root && err == nil
+}
+
+// Sparse lists the tracked files that a sparse checkout leaves off the disk.
+func (r *Repo) Sparse(ctx context.Context) ([]string, error) {
+	entries, err := r.git().records(ctx, "ls-files", "-z", "-t")
+	var names []string
+	for _, entry := range entries {
+		if name, ok := strings.CutPrefix(entry, "S "); ok {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
 func isRepository(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, ".git"))
 	return err == nil

@@ -4,95 +4,39 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"github.com/gofrs/flock"
-
-	"github.com/attrib/attrib/internal/host/proc"
+	"syscall"
 )
 
-// A Tree is a commit, checked out with a detached HEAD in a temporary folder.
+// A Tree is a commit, checked out with a detached HEAD in a folder of the caller's.
 //
 // It is a repository of its own that borrows the user's objects, so git works
 // in it. One made by "git worktree add" would be registered in the user's
 // repository, where a killed run would leave it, and would share its refs,
 // hooks and sparse patterns with the build.
 type Tree struct {
-	Root string // as long as every other Tree's
+	Root string
 
 	// Absent lists the submodules left empty, because the user's checkout has
 	// not got them either.
 	Absent []string
 
 	repo *Repo
-	lock *flock.Flock
 }
 
-// lockName is held beside a Tree for as long as its process lives.
-const lockName = "checkout.lock"
-
-// Checkout makes a Tree of a commit, with its submodules. It lasts until Remove
-// is called or the program ends.
-func (r *Repo) Checkout(ctx context.Context, commit string) (*Tree, error) {
-	dir, err := proc.Scratch()
-	if err != nil {
-		return nil, err
-	}
-	sweep(filepath.Dir(filepath.Dir(dir)))
-	t := &Tree{Root: filepath.Join(dir, "tree"), repo: r, lock: flock.New(filepath.Join(dir, lockName))}
-	if err = t.lock.Lock(); err == nil {
-		err = t.fill(ctx, r.git(), commit, ".")
-	}
-	if err != nil {
-		t.Remove()
+// Checkout writes a commit, with its submodules, into the folder root.
+func (r *Repo) Checkout(ctx context.Context, commit, root string) (*Tree, error) {
+	t := &Tree{Root: root, repo: r}
+	if err := t.fill(ctx, r.git(), commit, "."); err != nil {
 		return nil, fmt.Errorf("cannot check out %.10s: %w", commit, err)
 	}
 	return t, nil
-}
-
-// Remove deletes the Tree.
-func (t *Tree) Remove() {
-	removeAll(t.Root)
-	_ = t.lock.Close()
-	removeAll(filepath.Dir(t.Root))
-}
-
-// sweep removes the Trees of runs that were killed together with their
-// clean-up process, as by a power cut. A Tree is made after its lock is taken,
-// so one whose lock is free has no owner.
-func sweep(temp string) {
-	trees, _ := fs.Glob(os.DirFS(temp), "attrib-*/[0-9]*/tree")
-	for _, tree := range trees {
-		dir := filepath.Join(temp, path.Dir(tree))
-		if info, err := os.Lstat(filepath.Dir(dir)); err != nil || !info.IsDir() {
-			continue
-		}
-		lock := flock.New(filepath.Join(dir, lockName), flock.SetFlag(os.O_RDONLY))
-		if free, _ := lock.TryLock(); free {
-			_ = lock.Close()
-			removeAll(dir)
-		}
-	}
-}
-
-// removeAll also removes folders that a build made read-only. What is left is
-// tried again when the program ends.
-func removeAll(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
 }
 
 // fill checks out a commit of source at a path in the Tree.
@@ -184,15 +128,19 @@ func (t *Tree) Overlay(names []string) error {
 		return err
 	}
 	defer root.Close()
-	for _, name := range names {
-		if err := overlay(root, filepath.Join(t.repo.Root, name), path.Clean(filepath.ToSlash(name))); err != nil {
-			return fmt.Errorf("cannot lay %s over the checkout: %w", strconv.Quote(name), err)
+	// All go before any comes, since a file may take the place of a folder.
+	for _, step := range []func(root *os.Root, name string) error{remove, t.copyIn} {
+		for _, name := range names {
+			if err := step(root, path.Clean(filepath.ToSlash(name))); err != nil {
+				return fmt.Errorf("cannot lay %s over the checkout: %w", strconv.Quote(name), err)
+			}
 		}
 	}
 	return nil
 }
 
-func overlay(root *os.Root, from, name string) error {
+// remove removes a file, whatever stands in the way to it, and the folders that it leaves empty.
+func remove(root *os.Root, name string) error {
 	if !filepath.IsLocal(name) {
 		return errors.New("it is outside the repository")
 	}
@@ -210,22 +158,49 @@ func overlay(root *os.Root, from, name string) error {
 	if err := root.RemoveAll(name); err != nil {
 		return err
 	}
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if root.Remove(dir) != nil {
+			break
+		}
+	}
+	return nil
+}
+
+func (t *Tree) copyIn(root *os.Root, name string) error {
+	from := filepath.Join(t.repo.Root, name)
 	info, err := os.Lstat(from)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
-	if err == nil {
-		err = root.MkdirAll(path.Dir(name), 0o777)
-	}
 	if err != nil {
 		return err
 	}
-	if target, err := os.Readlink(from); err == nil {
+	isLink := info.Mode()&fs.ModeSymlink != 0
+	if !isLink && !info.Mode().IsRegular() {
+		return nil
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	if isLink {
+		target, err := os.Readlink(from)
+		if err != nil {
+			return err
+		}
 		return root.Symlink(target, name)
 	}
-	data, err := os.ReadFile(from)
+	source, err := os.Open(from)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil // No build could read it either.
+	}
 	if err != nil {
 		return err
 	}
-	return root.WriteFile(name, data, info.Mode().Perm())
+	defer source.Close()
+	copied, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Close())
 }

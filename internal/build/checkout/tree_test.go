@@ -3,20 +3,15 @@ package checkout
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"golang.org/x/sync/errgroup"
 )
 
 func checkOut(t *testing.T, r *Repo, rev string) *Tree {
 	t.Helper()
-	tree := must(r.Checkout(t.Context(), must(r.Resolve(t.Context(), rev)).Hash))
-	t.Cleanup(tree.Remove)
-	return tree
+	return must(r.Checkout(t.Context(), must(r.Resolve(t.Context(), rev)).Hash, t.TempDir()))
 }
 
 func wantOutput(t *testing.T, dir, script, want string) {
@@ -44,13 +39,9 @@ func TestTheUsersRepositoryIsUntouched(t *testing.T) {
 	if _, _, ok := lines.Map("out/b", 1); !ok {
 		t.Error("a file outside the sparse checkout counts as deleted")
 	}
-	tree.Remove()
 
 	if after := snapshot(filepath.Dir(r.Root)); after != before {
 		t.Errorf("before:\n%s\nafter:\n%s", before, after)
-	}
-	if _, err := os.Stat(filepath.Dir(tree.Root)); err == nil {
-		t.Error("the tree is still there")
 	}
 }
 
@@ -97,7 +88,7 @@ func TestSubmoduleThatIsMissing(t *testing.T) {
 		t.Errorf("absent: %q", tree.Absent)
 	}
 	sh(t, r.Root, `git clone -q --depth 1 "file://$PWD/../lib" vendor/lib`)
-	_, err := r.Checkout(t.Context(), must(r.Resolve(t.Context(), "HEAD~1")).Hash)
+	_, err := r.Checkout(t.Context(), must(r.Resolve(t.Context(), "HEAD~1")).Hash, t.TempDir())
 	wantError(t, err, "submodule vendor/lib")
 	_, fetch, _ := strings.Cut(err.Error(), "with: ")
 	sh(t, r.Root, fetch)
@@ -116,35 +107,11 @@ func TestOverlay(t *testing.T) {
 	wantError(t, tree.Overlay([]string{"../elsewhere/w"}), "outside the repository")
 }
 
-func TestOnlyTreesWithoutAnOwnerAreSwept(t *testing.T) {
-	r := newRepo(t, "echo a >a; save one")
-	head := must(r.Head(t.Context())).Hash
-	trees := make([]*Tree, 4)
-	var group errgroup.Group
-	for i := range trees {
-		group.Go(func() (err error) {
-			trees[i], err = r.Checkout(t.Context(), head)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		t.Fatal(err)
-	}
-	// The kernel does this for a process that dies.
-	_ = trees[0].lock.Close()
-	checkOut(t, r, "HEAD")
-	for i, tree := range trees {
-		if _, err := os.Stat(filepath.Join(tree.Root, "a")); (err == nil) != (i > 0) {
-			t.Errorf("tree %d: %v", i, err)
-		}
-	}
-}
-
 func TestInterruptedCheckout(t *testing.T) {
 	r := newRepo(t, "save one")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := r.Checkout(ctx, must(r.Head(t.Context())).Hash); !errors.Is(err, context.Canceled) {
+	if _, err := r.Checkout(ctx, must(r.Head(t.Context())).Hash, t.TempDir()); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
 }

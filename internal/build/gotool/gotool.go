@@ -86,6 +86,10 @@ func (r Request) Compile(ctx context.Context, o Overlay, binary string) error {
 	}
 	// Paths and commit stamps would move data, and counts with it.
 	args = append(args, "-trimpath", "-buildvcs=false", "-o", binary)
+	r, err := r.afresh(ctx)
+	if err != nil {
+		return err
+	}
 	scratch, err := proc.Scratch()
 	if err != nil {
 		return err
@@ -110,7 +114,7 @@ func (r Request) goCommand(ctx context.Context, args ...string) ([]byte, error) 
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(cmp.Or(r.program, "go"), args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Dir, &stdout, &stderr
-	cmd.Env = append(append(cmd.Environ(), r.Env...), "GOPROXY=off")
+	cmd.Env = append(cmd.Environ(), r.Env...)
 	err := proc.Run(ctx, cmd)
 	switch text := strings.TrimSpace(stderr.String()); {
 	case err == nil:
@@ -119,8 +123,6 @@ func (r Request) goCommand(ctx context.Context, args ...string) ([]byte, error) 
 		return nil, errors.New("the go command is not on the PATH.\nInstall Go from https://go.dev/dl")
 	case ctx.Err() != nil || text == "":
 		return nil, fmt.Errorf("go %s: %w", args[0], err)
-	case strings.Contains(text, "GOPROXY=off") || strings.Contains(text, "toolchain not available"):
-		return nil, fmt.Errorf("go %s failed:\n%s\nattrib downloads nothing. Run `go mod download` in that module first", args[0], text)
 	default:
 		return nil, fmt.Errorf("go %s failed:\n%s", args[0], text)
 	}

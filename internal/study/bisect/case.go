@@ -39,7 +39,7 @@ func Case(ctx context.Context, spec pipeline.Spec, good, bad string, log backend
 	if err != nil {
 		return nil, err
 	}
-	if spec.Source.Worker != "" || p.Builder.Repo == nil {
+	if spec.Source.Worker != "" || p.Builder.Repo == nil && p.Builder.NoRepo == nil {
 		return nil, errors.New("bisect builds commits of the project.\nRun it in a git repository, with an attrib.toml or with --go PACKAGES")
 	}
 	from, errGood := p.Resolve(ctx, good)

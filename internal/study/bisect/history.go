@@ -51,6 +51,9 @@ func (h *history) target(ctx context.Context, commit checkout.Commit) (backend.T
 	if !has {
 		return t, lacks
 	}
+	if err := pipeline.Vet(ctx, []pipeline.Pair{{Now: h.latest, Was: &t}}); err != nil {
+		return t, err
+	}
 	h.targets[commit.Hash] = t
 	return t, nil
 }

@@ -34,7 +34,7 @@ func Run(ctx context.Context, spec Spec, log backend.Log) (*Outcome, checkout.Co
 		return nil, checkout.Commit{}, err
 	}
 	defer p.Close()
-	if spec.Source.Worker != "" || p.Builder.Repo == nil && !p.Suite.Embedded {
+	if spec.Source.Worker != "" || p.Builder.Repo == nil && p.Builder.NoRepo == nil && !p.Suite.Embedded {
 		return nil, checkout.Commit{}, errors.New("differential builds a commit of the project.\nRun it on an attrib.toml that is in a git repository")
 	}
 	commit, err := p.Resolve(ctx, spec.Reference)
@@ -96,7 +96,7 @@ func (o *Outcome) harnesses(ctx context.Context, p *pipeline.Project, commit che
 	if len(d.Harness) == 0 {
 		p.Log.Warn("[differential] names no harness files, so the reference is built with its own copy of them")
 	}
-	now, err := p.Builder.Build(ctx, name, d.Recipe)
+	now, err := p.Builder.Snapshot(ctx, name, d.Recipe)
 	if err != nil {
 		return err
 	}
@@ -105,26 +105,28 @@ func (o *Outcome) harnesses(ctx context.Context, p *pipeline.Project, commit che
 		return err
 	}
 	o.Unit = "line"
-	if was.Hash == now.Hash {
-		o.Notes = append(o.Notes, "Both sides are the same program: no change reached the harness.")
-	}
 	harness := func(name string, program *build.Program) Harness {
 		l := program.Launch(false)
-		return Harness{Name: name, Args: l.Args, Dir: l.Dir, Env: l.Env}
+		return Harness{Name: name, Args: program.Observed(l.Args), Dir: l.Dir, Env: l.Env}
 	}
 	p.Log.Begin("comparing", len(sections))
 	for _, section := range sections {
 		o.Section(ctx, harness(commit.Short(), was), harness("the working tree", now), section, p.Source.Timeout)
 		p.Log.Step()
 	}
-	return nil
+	terms, err := build.Check(now, was)
+	if build.Identical(now, was) {
+		o.Notes = append(o.Notes, "Both sides are the same program: no change reached the harness.")
+	}
+	o.Notes = append(o.Notes, terms.Notes()...)
+	return err
 }
 
 func (o *Outcome) workers(ctx context.Context, p *pipeline.Project, commit checkout.Commit, spec Spec) error {
 	choice := spec.Choice
 	choice.Selection.Areas = slices.Concat(choice.Selection.Areas, spec.Only)
 	choice.Everywhere = true
-	selected, err := p.Select(ctx, choice)
+	selected, err := p.SelectBeside(ctx, choice)
 	if err != nil {
 		return err
 	}
