@@ -15,7 +15,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/mod/modfile"
 
 	"github.com/attrib/attrib/examples"
@@ -93,6 +92,8 @@ func Init(language, dir string) ([]string, error) {
 	switch language {
 	case "go":
 		err = p.fitModule(dir, folder)
+	case "c", "cpp":
+		p.fitCMake(language, dir, folder)
 	case "rust":
 		err = p.fitCrate(dir, folder)
 	case "lua":
@@ -164,33 +165,6 @@ func importPath(dir string) (string, error) {
 			return "", nil
 		}
 	}
-}
-
-// fitCrate keeps the worker a crate of its own, since a second binary in the
-// user's would break "cargo run". It depends on theirs, if that is a library.
-func (p plan) fitCrate(dir, folder string) error {
-	p.addKit("rust", folder+"/src")
-	p.replace(folder+"/src/main.rs", "#[path = \"../../../../worker/kit/rust/attrib.rs\"]\n", "#[rustfmt::skip]\n")
-	p[folder+"/.gitignore"] = []byte("/target\n")
-	file := filepath.Join(dir, "Cargo.toml")
-	text, err := files.ReadText(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var manifest struct {
-		Package struct{ Name string }
-		Lib     map[string]any
-	}
-	if err == nil {
-		err = toml.Unmarshal(text, &manifest)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", file, err)
-	}
-	if name := manifest.Package.Name; name != "" && (manifest.Lib != nil || exists(filepath.Join(dir, "src", "lib.rs"))) {
-		p[folder+"/Cargo.toml"] = fmt.Appendf(p[folder+"/Cargo.toml"], "%s = { path = \"..\" }\n", name)
-	}
-	return nil
 }
 
 // CopyKit writes a language's kit into dir, and returns the files' paths. The
