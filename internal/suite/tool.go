@@ -29,8 +29,8 @@ var ErrNoCases = errors.New("it has no benchmarks")
 
 // A Site is where one side is built.
 type Site struct {
-	Root string   // the top of the side's tree
-	Out  string   // the folder for the product
+	Root string // the top of the side's tree
+	Out  string // the folder for the product
 	// Work is for intermediate files. A build folder of Cargo's or CMake's that
 	// is left in it is there again at the next build, where that is safe.
 	Work string
