@@ -55,6 +55,9 @@ var runtimePatches = []Patch{
 	// Preemption comes by the clock, and costs over a thousand instructions.
 	After("proc.go", "pd := &pp.sysmontick", "; if !attribContended(pp, now) { pd.schedwhen = now; continue }"),
 	{File: "proc.go", Old: "pd.schedwhen+forcePreemptNS <= now", New: "attribOverdue(pp, now-pd.schedwhen)"},
+	// A goroutine that yields joins a queue that Go serves only now and then. Among
+	// thousands that keep waking, its turn would not come for minutes.
+	{File: "proc.go", Old: "pp.schedtick%61 == 0", New: "(pp.schedtick%61 == 0 || attribSched.yielding && pp.schedtick%4 == 0)"},
 	// Other goroutines are not counted while the calls are not.
 	After("runtime2.go", "locksHeldLen int", "; attribMuted bool"),
 	After("proc.go", "func wirep(pp *p) {", "attribFollowPause(getg().m);"),
