@@ -13,6 +13,7 @@ import (
 	"github.com/attrib/attrib/internal/build/checkout"
 	"github.com/attrib/attrib/internal/build/gotool"
 	"github.com/attrib/attrib/internal/build/inputs"
+	"github.com/attrib/attrib/internal/build/linker"
 	"github.com/attrib/attrib/internal/build/side"
 )
 
@@ -76,7 +77,8 @@ func (t *task) buildEnv(w *workshop) (entries, read []string, err error) {
 	for name, value := range t.variant {
 		env[name] = strings.TrimSpace(os.Expand(value, func(name string) string { return plain[name] }))
 	}
-	return EnvList(env), read, nil
+	env, err = t.withLayout(env, w)
+	return EnvList(env), read, err
 }
 
 // carrySettings makes the settings that tools tie to the working tree's place
@@ -159,6 +161,10 @@ func (t *task) lineTables(w *workshop) (c, rust string, err error) {
 	for _, mapping := range mappings {
 		cFlags = append(cFlags, "-ffile-prefix-map="+mapping)
 		rustFlags = append(rustFlags, "--remap-path-prefix="+mapping)
+	}
+	if t.scripted() {
+		cFlags = append(cFlags, linker.CFlags...)
+		rustFlags = append(rustFlags, linker.RustFlags(w.linkerDir())...)
 	}
 	escape := strings.NewReplacer(`\`, `\\`, ` `, `\ `, `"`, `\"`, `'`, `\'`, "\t", "\\\t").Replace
 	if c, err = flagsVariable(filepath.Join(w.flags(), "c.flags"), cFlags, escape); err != nil {

@@ -24,6 +24,7 @@ type order struct {
 	snapshot   bool
 	ownHarness string            // the note that the commit keeps its own harness, if it does
 	variant    map[string]string // more variables for the build
+	layout     *codeLayout       // nil unless the code is to lie elsewhere
 }
 
 // A task carries out one order.

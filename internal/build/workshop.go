@@ -46,7 +46,7 @@ type shelf struct {
 }
 
 func (t *task) openWorkshop() (*workshop, error) {
-	dir, err := cache.Files(cache.Key("workshop", t.recipeKey()), func() (map[string][]byte, error) { return nil, nil })
+	dir, err := cache.Files(t.workshopKey(), func() (map[string][]byte, error) { return nil, nil })
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (w *workshop) prepare() error {
 			side.RemoveAll(w.slot(i))
 		}
 	}
-	return nil
+	return w.dropLinked()
 }
 
 // misled reports whether an attempt that started from kept folders must be made again without them.

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/attrib/attrib/internal/host/proc"
@@ -60,6 +61,9 @@ func Build(ctx context.Context, r Request, out string) (suite.Product, error) {
 	if err := r.Compile(ctx, nil, filepath.Join(out, ClockName)); err != nil {
 		return suite.Product{}, err
 	}
+	if r.Layout() != "" {
+		return result, nil
+	}
 	steady, err := SteadyRuntime(tc)
 	if err == nil && r.Compile(ctx, steady, filepath.Join(out, CountName)) != nil {
 		err = UnknownPackage(tc, "runtime")
@@ -89,6 +93,13 @@ func (r Request) Compile(ctx context.Context, o Overlay, binary string) error {
 	r, err := r.afresh(ctx)
 	if err != nil {
 		return err
+	}
+	if layout := r.Layout(); layout != "" {
+		flags, err := r.ShuffledFlags(ctx, layout)
+		if err != nil {
+			return err
+		}
+		r.Env = append(slices.Clip(r.Env), "GOFLAGS="+flags)
 	}
 	scratch, err := proc.Scratch()
 	if err != nil {
