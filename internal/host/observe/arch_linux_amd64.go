@@ -23,7 +23,7 @@ var olderCalls = map[uint64]call{
 	unix.SYS_MKDIR:    {operands: one(none, 0, Written, false)},
 	unix.SYS_RMDIR:    {operands: one(none, 0, Written, false), reshapes: true},
 	unix.SYS_UNLINK:   {operands: one(none, 0, Written, false), reshapes: true},
-	unix.SYS_SYMLINK:  {operands: one(none, 1, Written, false), reshapes: true},
+	unix.SYS_SYMLINK:  {operands: one(none, 1, Written, false), reshapes: true, makesLink: true},
 	unix.SYS_LINK:     {operands: []operand{{none, 0, Read, false}, {none, 1, Written, false}}},
 	unix.SYS_RENAME:   {operands: []operand{{none, 0, Written, false}, {none, 1, Written, false}}, reshapes: true},
 }

@@ -20,11 +20,13 @@ type operand struct {
 
 // A call describes a system call that names files.
 type call struct {
-	operands  []operand
-	openFlags int  // the position of the flags of open, or 0
-	atFlags   int  // the position of flags that may hold AT_SYMLINK_NOFOLLOW, or 0
-	reshapes  bool // it may change where other paths lead
-	readsLink bool
+	operands      []operand
+	openFlags     int  // the position of the flags of open, or 0
+	atFlags       int  // the position of flags that may hold AT_SYMLINK_NOFOLLOW, or 0
+	reshapes      bool // it may change where other paths lead
+	makesLink     bool
+	readsLink     bool
+	changesFolder bool
 }
 
 func one(dir, path int, use Use, follow bool) []operand { return []operand{{dir, path, use, follow}} }
@@ -39,7 +41,8 @@ var calls = func() map[uint64]call {
 		unix.SYS_FACCESSAT:  {operands: one(0, 1, Looked, true)},
 		unix.SYS_FACCESSAT2: {operands: one(0, 1, Looked, true), atFlags: 3},
 		unix.SYS_READLINKAT: {operands: one(0, 1, Looked, false), readsLink: true},
-		unix.SYS_CHDIR:      {operands: one(none, 0, Read, true)},
+		unix.SYS_CHDIR:      {operands: one(none, 0, Read, true), changesFolder: true},
+		unix.SYS_FCHDIR:     {changesFolder: true},
 		unix.SYS_GETDENTS64: {operands: one(0, none, Listed, true)},
 		unix.SYS_EXECVE:     {operands: one(none, 0, Ran, true)},
 		unix.SYS_EXECVEAT:   {operands: one(0, 1, Ran, true), atFlags: 4},
@@ -48,7 +51,7 @@ var calls = func() map[uint64]call {
 		unix.SYS_UTIMENSAT:  {operands: one(0, 1, Looked, true), atFlags: 3},
 		unix.SYS_MKDIRAT:    {operands: one(0, 1, Written, false)},
 		unix.SYS_UNLINKAT:   {operands: one(0, 1, Written, false), reshapes: true},
-		unix.SYS_SYMLINKAT:  {operands: one(1, 2, Written, false), reshapes: true},
+		unix.SYS_SYMLINKAT:  {operands: one(1, 2, Written, false), reshapes: true, makesLink: true},
 		unix.SYS_LINKAT:     {operands: []operand{{0, 1, Read, false}, {2, 3, Written, false}}},
 		unix.SYS_RENAMEAT:   renameAt,
 		unix.SYS_RENAMEAT2:  renameAt,

@@ -25,6 +25,7 @@ import (
 
 // These first arguments make any program that links this package one of its helpers.
 const (
+	serverArg = "--attrib-serve-tracers"
 	tracerArg = "--attrib-trace-files"
 	execArg   = "--attrib-exec-traced"
 )
@@ -33,19 +34,24 @@ const (
 func init() {
 	var err error
 	switch args := os.Args; {
-	case len(args) == 2 && args[1] == tracerArg:
+	case len(args) == 2 && args[1] == serverArg:
 		err = serve()
+	case len(args) == 2 && args[1] == tracerArg:
+		err = trace()
 	case len(args) >= 7 && args[1] == execArg:
 		err = execTraced(args[2], args[3], args[4], args[5], args[6:])
 	default:
 		return
 	}
+	if err == nil {
+		os.Exit(0)
+	}
 	fmt.Fprintln(os.Stderr, err)
 	os.Exit(126)
 }
 
-// The tracer is a process of its own, since a parent that waits for its child
-// would take the stops that are meant for the tracer.
+// Tracers are started by a server. A parent that waits for its child would take
+// the stops that are meant for the tracer, and a command must have no child that it did not start.
 var tracer struct {
 	sync.Mutex
 	process *proc.Process
@@ -84,7 +90,7 @@ func startTracer(self string) error {
 	if err := errors.Join(unix.Bind(fd, &unix.SockaddrUnix{Name: socket}), unix.Listen(fd, 128)); err != nil {
 		return err
 	}
-	cmd := exec.Command(self, tracerArg)
+	cmd := exec.Command(self, serverArg)
 	cmd.Dir, cmd.Stdin = "/", listener
 	process, err := proc.Start(context.Background(), cmd, proc.Options{})
 	if err != nil {
@@ -116,7 +122,7 @@ var available = sync.OnceValue(func() error {
 // execTraced has the tracer attach to this thread, and replaces the program. It returns only on failure.
 func execTraced(socket, tracerPid, dir, program string, args []string) error {
 	runtime.LockOSThread()
-	// Under Yama only an ancestor may attach without this. Other kernels refuse the call.
+	// Under Yama only an ancestor may attach without this, which admits the server's children. Other kernels refuse the call.
 	pid, _ := strconv.Atoi(tracerPid)
 	_ = unix.Prctl(unix.PR_SET_PTRACER, uintptr(pid), 0, 0, 0)
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
@@ -144,7 +150,7 @@ func execTraced(socket, tracerPid, dir, program string, args []string) error {
 
 // installFilter makes the calls that name files stop for the tracer.
 func installFilter(links bool) error {
-	const numberAt, archAt = 0, 4 // in struct seccomp_data
+	const numberAt, archAt, argumentsAt = 0, 4, 16 // in struct seccomp_data
 	load := func(offset uint32) unix.SockFilter {
 		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
 	}
@@ -159,7 +165,13 @@ func installFilter(links bool) error {
 		{Code: ifEqual, K: unix.SYS_IO_URING_SETUP, Jf: 1}, verdict(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)),
 	}
 	for number, c := range calls {
-		if links || !c.readsLink {
+		switch {
+		case c.atFlags != 0 && c.operands[0].use == Looked:
+			// With this flag it is the C library's fstat, which follows most opens and names no file.
+			program = append(program, unix.SockFilter{Code: ifEqual, K: uint32(number), Jf: 4}, load(uint32(argumentsAt+8*c.atFlags)),
+				unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JSET | unix.BPF_K, K: unix.AT_EMPTY_PATH, Jf: 1},
+				verdict(unix.SECCOMP_RET_ALLOW), verdict(unix.SECCOMP_RET_TRACE))
+		case links || !c.readsLink:
 			program = append(program, unix.SockFilter{Code: ifEqual, K: uint32(number), Jf: 1}, verdict(unix.SECCOMP_RET_TRACE))
 		}
 	}

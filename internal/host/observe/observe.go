@@ -97,9 +97,15 @@ func newWatch(rules Rules) (*Watch, error) {
 	return &Watch{dir: dir, prefix: prefix}, err
 }
 
-// Command returns the command line that runs args under the watch. args[0] must be a path.
+// Command returns the command line that runs args under the watch.
 func (w *Watch) Command(args []string) []string {
-	return slices.Concat(w.prefix, args[:1], args)
+	program := args[0]
+	if filepath.Base(program) == program {
+		if found, err := exec.LookPath(program); err == nil {
+			program = found
+		}
+	}
+	return slices.Concat(w.prefix, []string{program}, args)
 }
 
 // Context returns a context in which every command that package proc starts is watched.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -19,8 +20,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// serve traces each command that calls on the socket that is its standard input.
+// serve starts a tracer for each command that calls on the socket that is its standard input.
 func serve() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
 	for {
 		fd, _, err := unix.Accept4(0, unix.SOCK_CLOEXEC)
 		if errors.Is(err, unix.EINTR) || errors.Is(err, unix.ECONNABORTED) {
@@ -29,21 +34,33 @@ func serve() error {
 		if err != nil {
 			return err
 		}
-		go func() {
-			// The kernel takes requests about a tracee only from the thread that attached.
-			runtime.LockOSThread()
-			conn := os.NewFile(uintptr(fd), "command")
-			s, err := attach(conn)
-			if err != nil {
-				fmt.Fprintln(conn, err)
-				_ = conn.Close()
-				return
-			}
-			fmt.Fprintln(conn, s.links)
-			_ = conn.Close()
-			s.run()
-		}()
+		conn := os.NewFile(uintptr(fd), "command")
+		cmd := exec.Command(self, tracerArg)
+		cmd.Stdin, cmd.Env = conn, []string{"GOGC=off", "GOMAXPROCS=1", "GODEBUG=asyncpreemptoff=1"}
+		if err := cmd.Start(); err != nil {
+			fmt.Fprintln(conn, err)
+		} else {
+			go func() { _ = cmd.Wait() }()
+		}
+		_ = conn.Close()
 	}
+}
+
+// trace traces the command whose connection is its standard input, and all its descendants.
+//
+// It has a process to itself, so that it can wait without telling Go's
+// scheduler, which would wake other threads at each of a build's million stops.
+func trace() error {
+	// The kernel takes requests about a tracee only from the thread that attached.
+	runtime.LockOSThread()
+	s, err := attach(os.Stdin)
+	if err != nil {
+		fmt.Fprintln(os.Stdin, err)
+		return err
+	}
+	fmt.Fprintln(os.Stdin, s.links)
+	s.run()
+	return nil
 }
 
 // A session traces one command and its descendants.
@@ -54,11 +71,25 @@ type session struct {
 	logged  map[string]Use
 	threads map[int]*thread
 	text    [unix.PathMax]byte
+
+	// settled holds the uses that have been noted and need no turning, by the path as it was written.
+	// Compilers look for the same headers again and again.
+	settled map[attempt]bool
+	// movers holds the threads that may still be changing their working folder, which others may share.
+	movers map[int]bool
+}
+
+// An attempt is a use of a path.
+type attempt struct {
+	name   string
+	use    Use
+	follow bool
 }
 
 // A thread is a tracee.
 type thread struct {
 	id     int
+	cwd    string     // as it was last read, or ""
 	buffer uint64     // the address of its memory for replaced paths, once it has some
 	saved  *registers // as they were before the current call was changed
 }
@@ -90,7 +121,7 @@ func attach(conn *os.File) (*session, error) {
 		_ = log.Close()
 		return nil, err
 	}
-	return &session{paths: newResolver(rules), links: rules.Links, log: log, logged: map[string]Use{}, threads: map[int]*thread{}}, nil
+	return &session{paths: newResolver(rules), links: rules.Links, log: log, logged: map[string]Use{}, threads: map[int]*thread{}, settled: map[attempt]bool{}, movers: map[int]bool{}}, nil
 }
 
 func ptrace(request, id int, data uintptr) error {
@@ -102,19 +133,24 @@ func ptrace(request, id int, data uintptr) error {
 
 // run serves the tracees' stops until none is left.
 func (s *session) run() {
-	defer s.log.Close()
-	for {
+	// The collector is off, since it cannot stop this goroutine while it waits.
+	const stopsPerCollection = 50_000
+	for stops := 1; ; stops++ {
+		if stops%stopsPerCollection == 0 {
+			runtime.GC()
+		}
 		var status unix.WaitStatus
-		id, err := unix.Wait4(-1, &status, unix.WALL|unix.WNOTHREAD, nil)
-		switch {
-		case errors.Is(err, unix.EINTR):
-		case err != nil:
+		result, _, errno := unix.RawSyscall6(unix.SYS_WAIT4, ^uintptr(0), uintptr(unsafe.Pointer(&status)), unix.WALL, 0, 0, 0)
+		switch id := int(result); {
+		case errno == unix.EINTR:
+		case errno != 0:
 			return
 		case status.Stopped():
 			request, signal := s.stopped(id, status)
 			_ = ptrace(request, id, uintptr(signal)) // It may have been killed meanwhile.
 		default:
 			delete(s.threads, id)
+			s.arrived(id)
 		}
 	}
 }
@@ -126,11 +162,12 @@ func (s *session) stopped(id int, status unix.WaitStatus) (request int, signal u
 		t = &thread{id: id}
 		s.threads[id] = t
 	}
+	s.arrived(id)
 	const syscallStop = unix.SIGTRAP | 0x80
 	switch event := int(status >> 16); {
 	case event == unix.PTRACE_EVENT_SECCOMP:
 		s.enter(t)
-		if t.saved != nil {
+		if t.saved != nil || s.movers[id] {
 			return unix.PTRACE_SYSCALL, 0
 		}
 	case event == unix.PTRACE_EVENT_EXEC:
@@ -148,6 +185,20 @@ func (s *session) stopped(id int, status unix.WaitStatus) (request int, signal u
 		return unix.PTRACE_CONT, status.StopSignal()
 	}
 	return unix.PTRACE_CONT, 0
+}
+
+// arrived notes that a thread has finished its last call. If that changed its working folder, none is known any more.
+func (s *session) arrived(id int) {
+	if s.movers[id] {
+		delete(s.movers, id)
+		s.forgetFolders()
+	}
+}
+
+func (s *session) forgetFolders() {
+	for _, t := range s.threads {
+		t.cwd = ""
+	}
 }
 
 func procPath(id int, name string) string { return "/proc/" + strconv.Itoa(id) + "/" + name }
@@ -175,6 +226,7 @@ func (s *session) enter(t *thread) {
 	}
 	c := calls[info.number]
 	var replaced map[int]string
+	reshaped := false
 	for _, o := range c.operands {
 		switch {
 		case info.number == unix.SYS_OPENAT2:
@@ -188,18 +240,26 @@ func (s *session) enter(t *thread) {
 			o.follow = info.args[c.atFlags]&unix.AT_SYMLINK_NOFOLLOW == 0
 		}
 		name, ok := s.operandPath(t, o, info.args)
-		if !ok {
+		if !ok || s.settled[attempt{name, o.use, o.follow}] && !c.reshapes {
 			continue
 		}
-		if turned := s.use(name, o); turned != "" && o.path != none {
+		reshaped = reshaped || c.reshapes && (c.makesLink || !isPlain(name))
+		turned := s.use(name, o)
+		s.settled[attempt{name, o.use, o.follow}] = turned == ""
+		if turned != "" && o.path != none {
 			if replaced == nil {
 				replaced = map[int]string{}
 			}
 			replaced[o.path] = turned
 		}
 	}
-	if c.reshapes {
+	if reshaped || c.reshapes && replaced != nil {
 		s.paths.forget()
+		clear(s.settled)
+		s.forgetFolders()
+	}
+	if c.changesFolder {
+		s.movers[t.id] = true
 	}
 	if replaced != nil && t.replacePaths(replaced) != nil {
 		s.missed()
@@ -215,15 +275,24 @@ func (s *session) operandPath(t *thread, o operand, args [6]uint64) (string, boo
 	if name == "" || name[0] == '/' {
 		return name, name != ""
 	}
-	base := "cwd"
+	var dir string
 	if o.dir != none && int32(args[o.dir]) != unix.AT_FDCWD {
-		base = "fd/" + strconv.Itoa(int(int32(args[o.dir])))
+		dir = s.readLink(t, "fd/"+strconv.Itoa(int(int32(args[o.dir]))))
+	} else {
+		if t.cwd == "" || len(s.movers) > 0 {
+			t.cwd = s.readLink(t, "cwd")
+		}
+		dir = t.cwd
 	}
-	dir, err := os.Readlink(procPath(t.id, base))
+	return dir + "/" + name, strings.HasPrefix(dir, "/")
+}
+
+func (s *session) readLink(t *thread, name string) string {
+	target, err := os.Readlink(procPath(t.id, name))
 	if errors.Is(err, os.ErrPermission) {
 		s.missed()
 	}
-	return dir + "/" + name, strings.HasPrefix(dir, "/")
+	return target
 }
 
 // use notes a path and the links on its way. It returns the path to use in its place, or "".
@@ -251,6 +320,12 @@ func (s *session) use(name string, o operand) (turned string) {
 func isFolder(name string) bool {
 	info, err := os.Lstat(name)
 	return err == nil && info.IsDir()
+}
+
+// isPlain reports whether a path is an ordinary file or nothing, so that no other path leads through it.
+func isPlain(name string) bool {
+	info, err := os.Lstat(name)
+	return err != nil || info.Mode().IsRegular()
 }
 
 func exists(name string) bool {
@@ -291,10 +366,11 @@ func (s *session) readString(t *thread, address uint64) string {
 }
 
 func (s *session) read(t *thread, address uint64, into []byte) bool {
-	local := []unix.Iovec{{Base: &into[0], Len: uint64(len(into))}}
-	_, err := unix.ProcessVMReadv(t.id, local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(into)}}, 0)
-	if err == nil || errors.Is(err, unix.EFAULT) || errors.Is(err, unix.ESRCH) {
-		return err == nil
+	local := unix.Iovec{Base: &into[0], Len: uint64(len(into))}
+	remote := unix.RemoteIovec{Base: uintptr(address), Len: len(into)}
+	_, _, errno := unix.RawSyscall6(unix.SYS_PROCESS_VM_READV, uintptr(t.id), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
+	if errno == 0 || errno == unix.EFAULT || errno == unix.ESRCH {
+		return errno == 0
 	}
 	// Some containers allow ptrace, and not the faster call.
 	if _, err := unix.PtracePeekData(t.id, uintptr(address), into); err != nil {
