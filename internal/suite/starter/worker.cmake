@@ -58,7 +58,8 @@ function(attrib_add_worker)
   endforeach()
   target_include_directories(attrib_worker PRIVATE "${CMAKE_SOURCE_DIR}")
 
-  # The project's warnings and an old language standard are not meant for the worker.
+  # The project's warnings, linters and an old language standard are not meant for the worker.
+  set_target_properties(attrib_worker PROPERTIES @LANGUAGE@_CLANG_TIDY "" @LANGUAGE@_CPPCHECK "" @LANGUAGE@_CPPLINT "" @LANGUAGE@_INCLUDE_WHAT_YOU_USE "")
   target_compile_options(attrib_worker PRIVATE -w)
   target_compile_features(attrib_worker PRIVATE @FEATURE@)
   if(CMAKE_@LANGUAGE@_FLAGS MATCHES "-ansi|-std=[a-z+]+(89|90|98|03|11|14)")
