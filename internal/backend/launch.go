@@ -72,7 +72,8 @@ func (b *Backend) placed(at Placement, catalog, scratch string) build.Launch {
 		// Starting late takes a debugger, and a process can have only one tracer.
 		l.Args = slices.DeleteFunc(l.Args, func(arg string) bool { return arg == "--instr-atstart=no" })
 	}
-	if at.Observed {
+	// A file may first be read after the rehearsal. Other workers may need vgdb, which cannot attach to one that is observed.
+	if at.Observed || at.Counting && b.Can.Kit && !b.Can.Interpreted {
 		l.Args = b.Program.Observed(l.Args)
 	} else {
 		l.Args = b.Program.Confine(l.Args)

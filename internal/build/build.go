@@ -40,6 +40,8 @@ type Builder struct {
 	kit      string // the folder of the kits
 	kitKey   string
 	head     string
+	own      []string // from ownFolders
+	fixed    []string // from fixedFolders
 
 	yard    *side.Yard   // nil until a side is built
 	working *workingTree // nil until it is listed
@@ -60,7 +62,12 @@ func New(ctx context.Context, s *suite.Suite, log Log) (*Builder, error) {
 	b.kitKey = contentKey(sources)
 	var err error
 	b.kit, err = cache.Files(b.kitKey, func() (map[string][]byte, error) { return sources, nil })
-	return b, err
+	if err != nil {
+		return nil, err
+	}
+	b.own = b.ownFolders()
+	b.fixed = b.fixedFolders()
+	return b, nil
 }
 
 func (b *Builder) findRepo(ctx context.Context) {

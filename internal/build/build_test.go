@@ -238,3 +238,13 @@ func TestOnlyKitsAndTheirUsersAreLaid(t *testing.T) {
 		t.Error(laid, err)
 	}
 }
+
+func TestAToolsCacheInTheProjectBelongsToNoSide(t *testing.T) {
+	p := newProject(t, "", `worker echo $(cat "$CARGO_HOME/download")`)
+	p.sh("mkdir home; echo shared >home/download")
+	t.Setenv("CARGO_HOME", filepath.Join(p.root, "home"))
+	now, was := p.want("shared", "shared", 1)
+	if _, err := Check(now, was); err != nil || Edited(now, was) != nil {
+		t.Error(Edited(now, was), err)
+	}
+}

@@ -128,15 +128,9 @@ func hasAny(dir string, names ...string) bool {
 	})
 }
 
-// toolHomes are the variables that say where tools keep what they download.
-var toolHomes = []string{"CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOMODCACHE", "GOCACHE", "GOROOT", "XDG_CACHE_HOME", "CONAN_HOME", "VCPKG_ROOT"}
-
 // isInstalled reports whether a file in the working tree belongs to a tool or a package that is installed there.
 func (t *task) isInstalled(path string, uses map[string]observe.Use) bool {
 	for dir := filepath.Dir(path); dir != t.builder.Root; dir = filepath.Dir(dir) {
-		if slices.ContainsFunc(toolHomes, func(name string) bool { return os.Getenv(name) != "" && realPath(os.Getenv(name)) == dir }) {
-			return true
-		}
 		// A prefix with bin and lib may as well be this project's own, unless it supplies a tool.
 		onlyPrefix := hasAny(dir, "bin") && !hasAny(dir, "pyvenv.cfg", "conda-meta")
 		if isInstallation(dir) && (!onlyPrefix || ranFrom(filepath.Join(dir, "bin"), uses)) {

@@ -19,7 +19,7 @@ func (t *task) rules() observe.Rules {
 		return observe.Rules{}
 	}
 	root := t.builder.Root
-	rules := observe.Rules{Moves: []observe.Move{{From: root, To: t.tree.Root}}, Fixed: t.fixed()}
+	rules := observe.Rules{Moves: []observe.Move{{From: root, To: t.tree.Root}}, Fixed: t.builder.fixed}
 	for _, name := range t.builder.working.ignored {
 		// Python's compiled files hold today's code.
 		if !strings.Contains(name, "__pycache__") {
@@ -54,12 +54,25 @@ func (t *task) tripwire() func() map[string]observe.Use {
 	}
 }
 
-// fixed returns the folders that may lie in the working tree, and belong to no side.
-func (t *task) fixed() []string {
-	return append(t.builder.ownFolders(), filepath.Join(t.builder.Root, ".git"))
+// toolHomes are the variables that say where tools keep what they download or cache.
+var toolHomes = []string{
+	"HOME", "XDG_CACHE_HOME", "CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOMODCACHE", "GOCACHE", "GOROOT",
+	"CCACHE_DIR", "CONAN_HOME", "VCPKG_ROOT", "PIP_CACHE_DIR", "PYENV_ROOT", "npm_config_cache",
 }
 
-func (t *task) isFixed(path string) bool { return underAny(t.fixed(), path) }
+// fixedFolders returns the folders in the working tree that belong to no side.
+// CI jobs often keep caches there, and do not have git ignore them.
+func (b *Builder) fixedFolders() []string {
+	dirs := append(slices.Clone(b.own), filepath.Join(b.Root, ".git"), filepath.Dir(b.own[0]))
+	for _, name := range toolHomes {
+		if dir := os.Getenv(name); filepath.IsAbs(dir) {
+			dirs = append(dirs, realPath(filepath.Clean(dir)))
+		}
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == b.Root || !under(b.Root, dir) })
+}
+
+func (t *task) isFixed(path string) bool { return underAny(t.builder.fixed, path) }
 
 func underAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool {
@@ -92,7 +105,7 @@ var toolState = regexp.MustCompile(`/[0-9a-f]{2}/[0-9a-f]{64}-[ad](/|$)|/go/tele
 // keep for themselves. above gets the uses of the stand-ins for the folders above a side's root, by their real paths.
 func (t *task) sortUses(observed map[string]observe.Use) (uses, above map[string]observe.Use) {
 	uses, above = map[string]observe.Use{}, map[string]observe.Use{}
-	own := t.builder.ownFolders()
+	own := slices.Clone(t.builder.own)
 	// The project itself may lie in one of them.
 	ownInProject := slices.DeleteFunc(slices.Clone(own), func(dir string) bool { return !under(t.root(), dir) })
 	if dir := os.Getenv("CCACHE_DIR"); dir != "" {

@@ -15,9 +15,10 @@ import (
 
 // A watch collects the files that a program's processes use. A side's program has one from the start.
 type watch struct {
-	observer *observe.Watch         // nil where observing is forbidden
-	unseen   error                  // why it is nil
-	tripped  map[string]observe.Use // what Rehearse noticed without an observer
+	observer  *observe.Watch         // nil where observing is forbidden
+	unseen    error                  // why it is nil
+	tripped   map[string]observe.Use // what Rehearse noticed without an observer
+	rehearsed map[string]observe.Use // what the observer had seen by the end of Rehearse
 	// checked holds the watches of both sides, once Check has passed them.
 	checked atomic.Pointer[[2]*watch]
 }
@@ -74,6 +75,7 @@ func (p *Program) Rehearse(run func()) {
 	case p.watch == nil:
 	case p.watch.observer != nil:
 		run()
+		p.watch.rehearsed, _ = p.watch.uses()
 	case p.task.tree != nil:
 		opened := p.task.tripwire()
 		run()
@@ -155,6 +157,12 @@ func (p *Program) Fingerprint() string {
 		return cache.Key(parts...)
 	}
 	uses, _ := t.sortUses(observed)
+	if rehearsed := p.watch.rehearsed; rehearsed != nil {
+		// What is new outside the project since then is Valgrind's own.
+		maps.DeleteFunc(uses, func(name string, _ observe.Use) bool {
+			return filepath.IsAbs(name) && rehearsed[name] == 0 && !under(t.builder.Root, name)
+		})
+	}
 	var parts []string
 	for name, use := range uses {
 		parts = append(parts, t.describeUse(name, use))

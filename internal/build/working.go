@@ -16,7 +16,6 @@ import (
 	"github.com/attrib/attrib/internal/build/checkout"
 	"github.com/attrib/attrib/internal/build/inputs"
 	"github.com/attrib/attrib/internal/build/side"
-	"github.com/attrib/attrib/internal/host/files"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/worker/kit"
 )
@@ -43,10 +42,7 @@ func (b *Builder) workingTree(ctx context.Context) (*workingTree, error) {
 	if w.files, err = checkout.Files(ctx, b.Root); err != nil {
 		return nil, err
 	}
-	// The cache may lie in the project without being ignored.
-	if dir, err := files.CacheDir(); err == nil {
-		w.files = slices.DeleteFunc(w.files, func(name string) bool { return under(dir, filepath.Join(b.Root, name)) })
-	}
+	w.files = slices.DeleteFunc(w.files, func(name string) bool { return underAny(b.fixed, filepath.Join(b.Root, name)) })
 	if w.ignored, err = b.Repo.Ignored(ctx); err != nil {
 		return nil, err
 	}

@@ -169,7 +169,11 @@ func (w *workshop) collect(a attempt) error {
 		}
 		folders = append(folders, inTree...)
 	}
-	w.state = shelf{Root: t.root(), Record: w.record, Dates: w.state.Dates}
+	record := w.record
+	if a.failure != nil {
+		record = withStates(record, w.changed)
+	}
+	w.state = shelf{Root: t.root(), Record: record, Dates: w.state.Dates}
 	for _, folder := range folders {
 		// One that cannot be moved is on another file system, and is not kept.
 		if a.unseen == nil && os.Rename(folder, w.slot(len(w.state.Folders))) == nil {
@@ -180,6 +184,18 @@ func (w *workshop) collect(a attempt) error {
 		t.clearLeftovers(w.stamps)
 	}
 	return nil
+}
+
+// withStates returns a record in which some inputs are as they were. A build
+// that failed may not have got as far as those that changed, so the next must still be seen to read them.
+func withStates(r inputs.Record, old []inputs.Input) inputs.Record {
+	r.Inputs = slices.Clone(r.Inputs)
+	for _, in := range old {
+		if i := slices.IndexFunc(r.Inputs, func(now inputs.Input) bool { return now.Path == in.Path }); i >= 0 {
+			r.Inputs[i] = in
+		}
+	}
+	return r
 }
 
 // close describes the shelf for the next build, and removes the rest.

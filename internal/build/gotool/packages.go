@@ -68,33 +68,6 @@ func (r Request) Dependencies(ctx context.Context) ([]Package, error) {
 	return append(packages, requested...), err
 }
 
-// Sources returns the files that the binary is made of, but for those that a
-// version stands for: the module cache's, and unless it is what is measured,
-// the standard library's.
-func Sources(ctx context.Context, r Request) ([]string, error) {
-	packages, err := r.Dependencies(ctx)
-	if err != nil {
-		return nil, err
-	}
-	subject := packages[len(packages)-1]
-	var paths []string
-	for _, p := range packages {
-		if p.Standard && !subject.Standard || strings.Contains(p.Dir, "@") && p.Module != nil && p.Module.Sum != "" {
-			continue
-		}
-		for _, name := range slices.Concat(p.GoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles, p.SFiles, p.SysoFiles, p.EmbedFiles) {
-			if !filepath.IsAbs(name) {
-				paths = append(paths, filepath.Join(p.Dir, name))
-			}
-		}
-		if p.Module != nil && p.Module.GoMod != "" {
-			paths = append(paths, p.Module.GoMod)
-		}
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths), nil
-}
-
 // trimmedDir returns the name that -trimpath gives the package's folder.
 func (p Package) trimmedDir() string {
 	if m := p.Module; m != nil && m.Version != "" {

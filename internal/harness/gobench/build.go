@@ -54,10 +54,6 @@ func (t tool) request(site suite.Site) gotool.Request {
 	return gotool.Request{Dir: dir, Package: t.importPath, Root: site.Root, Env: env, Tags: t.tags, Test: true}
 }
 
-func (t tool) Sources(ctx context.Context, site suite.Site) ([]string, error) {
-	return gotool.Sources(ctx, t.request(site))
-}
-
 func (t tool) Build(ctx context.Context, site suite.Site) (suite.Product, error) {
 	r := t.request(site)
 	tc, err := usableToolchain(ctx, r)
