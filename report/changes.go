@@ -40,6 +40,7 @@ func (v *view) changeSections() []*section {
 	return []*section{
 		v.trendSection("Worse", byTrend[format.Worse], explainedCases),
 		v.failures(),
+		v.unmeasured(),
 		v.trendSection("Better", byTrend[format.Better], 3),
 		v.trendSection("Large changes, with too few samples for a verdict", large, 0),
 		v.trendSection("Slight changes, and cases without a verdict", slices.Concat(byTrend[format.Slight], byTrend[format.Undecided]), 3),

@@ -23,13 +23,21 @@ type Case struct {
 	// Config holds the "key: value" lines under which go test printed the case.
 	Config map[string]string `json:"config,omitempty"`
 
-	Calls  int                `json:"calls,omitempty"`  // how many calls were counted
-	Counts map[string]float64 `json:"counts,omitempty"` // by event
+	Calls  int `json:"calls,omitempty"`   // how many calls were counted
+	WarmUp int `json:"warm_up,omitempty"` // how many came before those
+	// LongRun says that the counted calls lie late in a long run, since the first few did not stand for it.
+	LongRun bool `json:"long_run,omitempty"`
+	// Steady says whether the cost per call was the same over a run of Followed calls.
+	Steady   *bool              `json:"steady,omitempty"`
+	Followed int                `json:"followed,omitempty"`
+	Counts   map[string]float64 `json:"counts,omitempty"` // by event
 	// Exact says whether a repeat in a fresh process gave the same count.
 	Exact *bool `json:"exact,omitempty"`
 	// CountSpread is the range of the repeats of Event, and Spreads that of each event.
 	CountSpread *float64           `json:"count_spread,omitempty"`
 	Spreads     map[string]float64 `json:"spreads,omitempty"`
+	// CountInterval bounds the median of Event with 99% confidence, if there were many repeats.
+	CountInterval *[2]float64 `json:"count_interval,omitempty"`
 	// Isolated says whether the case was the first in its process's history.
 	Isolated *bool    `json:"isolated,omitempty"`
 	First    *float64 `json:"first,omitempty"` // the count of the first call

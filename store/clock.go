@@ -182,6 +182,8 @@ func (c *Comparison) finding(otherMachine bool) Finding {
 	switch {
 	case !counted:
 		return ""
+	case c.Inconclusive:
+		return Undecided
 	case !count.Moved && clockMoved:
 		return ClockOnly
 	case !count.Moved:

@@ -80,6 +80,7 @@ func newComparison(run *Run, o Options) *Run {
 	r := *run
 	r.Alpha, r.Threshold = o.WithDefaults().Alpha, o.Threshold
 	r.Comparisons, r.OnlyNow, r.OnlySaved, r.OtherMachine, r.OtherIncomplete = nil, nil, nil, false, false
+	r.Unmeasured = nil
 	r.Warnings = slices.DeleteFunc(slices.Clone(run.Warnings), isComparisonWarning)
 	return &r
 }
@@ -116,9 +117,9 @@ func (r *Run) match(was, now []Case, paired bool) {
 		}
 		delete(waiting, key)
 		c := compareCase(a, b, paired)
-		if len(c.Counts) > 0 && a.Calls > 0 && b.Calls > 0 && a.Calls != b.Calls {
+		if note := otherWindow(a, b); len(c.Counts) > 0 && note != "" {
 			otherCalls = append(otherCalls, key.name(several))
-			c.Notes = append(c.Notes, fmt.Sprintf("counted over %d calls before and %d now", a.Calls, b.Calls))
+			c.Notes = append(c.Notes, note)
 		}
 		switch {
 		case len(c.Counts) > 0 || c.Time != nil || c.Error != "" || len(c.Units) > 0 && a.onlyUnits() && b.onlyUnits():
@@ -151,7 +152,10 @@ func compareCase(was, now *Case, paired bool) Comparison {
 			continue
 		}
 		change := CountChange{Was: a, Now: b, Spread: max(was.spread(event), now.spread(event))}
-		change.Moved = a != b && (exact && change.Spread == 0 || math.Abs(b-a) > max(change.Spread, metric.Of(event).LeastMove()*min(a, b)))
+		if event == now.Event() {
+			change = withMargin(change, was, now)
+		}
+		change.Moved = a != b && (exact && change.Spread == 0 || math.Abs(b-a) > max(change.doubt(), metric.Of(event).LeastMove()*min(a, b)))
 		if c.Counts == nil {
 			c.Counts, c.Exact = map[string]CountChange{}, &exact
 		}
@@ -159,6 +163,7 @@ func compareCase(was, now *Case, paired bool) Comparison {
 	}
 	if event := now.Event(); event != "" && event == was.Event() {
 		c.Functions = compareFunctions(was, now)
+		c.First = compareFirst(was, now, c.Counts[event])
 	}
 	if c.Moved() && (isSet(was.Isolated, false) || isSet(now.Isolated, false)) {
 		c.Notes = append(c.Notes, "one side shared its process with earlier cases, which can move a count; count it with --isolate")

@@ -14,6 +14,7 @@ type Comparison struct {
 	Functions []FunctionChange       `json:"functions,omitempty"` // largest change first
 	Lines     []LineChange           `json:"lines,omitempty"`     // largest change first
 	Profile   string                 `json:"profile,omitempty"`   // the path of the differential profile
+	First     *CountChange           `json:"first,omitempty"`     // the first call, if it moved by more than the count
 	Bytes     *CountChange           `json:"bytes,omitempty"`
 	Allocs    *CountChange           `json:"allocs,omitempty"`
 	Units     map[string]UnitChange  `json:"units,omitempty"`
@@ -26,10 +27,11 @@ type Comparison struct {
 	Layout float64 `json:"layout,omitempty"`
 	// LayoutOnly says that a test traced the whole change of the count to
 	// where data lies in memory. Such a change passes every limit.
-	LayoutOnly bool   `json:"layout_only,omitempty"`
-	Limit      string `json:"limit,omitempty"`       // the limit that applied: "1%", or a number of instructions
-	OverLimit  bool   `json:"over_limit,omitempty"`  // the count rose past Limit
-	FailSlower bool   `json:"fail_slower,omitempty"` // the verdict is Slower, and that was to fail
+	LayoutOnly   bool   `json:"layout_only,omitempty"`
+	Limit        string `json:"limit,omitempty"`        // the limit that applied: "1%", or a number of instructions
+	OverLimit    bool   `json:"over_limit,omitempty"`   // the count rose past Limit
+	Inconclusive bool   `json:"inconclusive,omitempty"` // the spread leaves open whether the count rose past Limit
+	FailSlower   bool   `json:"fail_slower,omitempty"`  // the verdict is Slower, and that was to fail
 
 	Notes []string `json:"notes,omitempty"`
 	Error string   `json:"error,omitempty"` // why a side could not be measured
@@ -61,8 +63,10 @@ type CountChange struct {
 	Was    float64 `json:"was"`
 	Now    float64 `json:"now"`
 	Spread float64 `json:"spread,omitempty"` // the larger of the two sides' ranges
+	// Margin, if set, bounds the error of Now − Was, from many repeats.
+	Margin *float64 `json:"margin,omitempty"`
 	// Moved is any difference between exact counts, and otherwise one of more
-	// than Spread and more than 0.1%, or 5% for perf's times, cycles and misses.
+	// than Margin or else Spread, and more than 0.1%, or 5% for perf's times, cycles and misses.
 	Moved bool `json:"moved,omitempty"`
 }
 
@@ -150,5 +154,6 @@ const (
 	Unconfirmed  Finding = "unconfirmed"  // the count moved, and the clock did not
 	ClockOnly    Finding = "clock-only"   // the clock moved, and the count did not
 	Unchanged    Finding = "unchanged"
-	CountOnly    Finding = "count-only" // the count moved, and there is no usable clock
+	CountOnly    Finding = "count-only"   // the count moved, and there is no usable clock
+	Undecided    Finding = "inconclusive" // neither the count nor the clock can tell whether it is within its limit
 )

@@ -23,6 +23,7 @@ func Merge(shards ...*Run) (*Run, error) {
 		Machine: first.Machine, Header: first.Header, Engine: first.Engine, Baseline: first.Baseline, BaselineName: first.BaselineName,
 		Selection: first.Selection, Alpha: first.Alpha, Threshold: first.Threshold, Sampling: first.Sampling,
 	}
+	r.Unmeasured = unmeasuredByAll(shards)
 	holder := map[caseKey]*Run{}
 	for _, s := range shards {
 		if err := sameRun(first, s); err != nil {

@@ -33,6 +33,9 @@ type Run struct {
 	// Sampling says how a report took its times.
 	Sampling *Sampling `json:"sampling,omitempty"`
 
+	// Unmeasured lists the edits that no counted call ran.
+	Unmeasured []Unmeasured `json:"unmeasured,omitempty"`
+
 	Cases        []Case       `json:"cases,omitempty"`
 	Groups       []Group      `json:"groups,omitempty"`
 	Comparisons  []Comparison `json:"comparisons,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/attrib/attrib/internal/pipeline"
+	"github.com/attrib/attrib/internal/suite"
 
 	"github.com/spf13/cobra"
 
@@ -43,7 +44,7 @@ attrib.toml.`,
 	f.suite.addSelection(cmd)
 	c := &f.counting.Options
 	c.Valgrind.Depth = valgrind.DefaultDepth
-	addPositive(cmd, &f.counting.Calls, "calls", maxCalls, "the usual number of calls (default: 20, or fewer if they are very costly)")
+	addPositive(cmd, &f.counting.Window.Calls, "calls", suite.MostCalls, "the usual number of calls (default: 20 if they stand for a long run, or else a long run)")
 	addJobs(cmd, &c.Jobs)
 	addValgrindOption(cmd, &f.suite.source.Valgrind)
 	cmd.Flags().BoolVar(&c.Isolate, "isolate", false, "give each case its own process in every setting, not only to confirm a move")

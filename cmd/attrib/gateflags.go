@@ -22,6 +22,7 @@ type gateFlags struct{ rules gate.Rules }
 func (g *gateFlags) add(cmd *cobra.Command) {
 	g.addLimit(cmd, "exit 1 if a count rises by more than this `amount`: 1%, or a number of instructions")
 	g.addFailSlower(cmd)
+	cmd.Flags().BoolVar(&g.rules.Strict, "strict", false, "exit 2 if a case is inconclusive, or if no counted call ran an edit")
 }
 
 func (g *gateFlags) addFailSlower(cmd *cobra.Command) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/attrib/attrib/internal/engine/clock"
 	"github.com/attrib/attrib/internal/pipeline"
+	"github.com/attrib/attrib/internal/suite"
 
 	"github.com/spf13/cobra"
 
@@ -18,8 +19,6 @@ import (
 
 // maxDepth keeps a context's name within what Callgrind and the reader take.
 const maxDepth = 5000
-
-const maxCalls = 1_000_000_000
 
 // measureFlags say how cases are counted and timed.
 type measureFlags struct {
@@ -34,7 +33,7 @@ type measureFlags struct {
 func (m *measureFlags) addCounting(cmd *cobra.Command, source *pipeline.Source) {
 	c := &m.counting.Options
 	c.Valgrind.Depth = valgrind.DefaultDepth
-	addPositive(cmd, &m.counting.Calls, "calls", maxCalls, "count over this many calls (default: 20, or fewer if they are very costly)")
+	addPositive(cmd, &m.counting.Window.Calls, "calls", suite.MostCalls, "count over this many calls (default: 20 if they stand for a long run, or else a long run)")
 	addPositive(cmd, &c.Valgrind.Depth, "depth", maxDepth, "how many callers a stack keeps")
 	addJobs(cmd, &c.Jobs)
 	cmd.Flags().BoolVar(&c.Valgrind.CacheSim, "cache-sim", false, "simulate caches and branch prediction too")
@@ -96,6 +95,8 @@ func (o *otherSideFlags) checkGate(g gateFlags, noClock bool) error {
 	switch {
 	case (g.rules.Limit != "" || g.rules.FailSlower) && !o.against.Given():
 		return errors.New("--limit and --fail-slower need something to compare with.\nAdd --baseline COMMIT, --baseline-worker PATH or --compare SAVED_RUN")
+	case g.rules.Strict && !o.against.Given():
+		return errors.New("--strict needs something to compare with.\nAdd --baseline COMMIT, --baseline-worker PATH or --compare SAVED_RUN")
 	case g.rules.FailSlower && noClock:
 		return errors.New("--fail-slower needs the clock; leave out --no-clock")
 	}

@@ -10,6 +10,9 @@ import (
 
 const paddingName = "ATTRIB_PADDING"
 
+// waitPolicy says how OpenMP's threads wait. By default they spin, which would drown a count.
+const waitPolicy = "OMP_WAIT_POLICY"
+
 // A Placement is where a worker's process lies on the machine.
 type Placement struct {
 	CPUs           []int // empty means all that are allowed
@@ -61,6 +64,9 @@ func (b *Backend) launch(catalog string, counting bool) build.Launch {
 // placed returns the command line and environment of a session's worker.
 func (b *Backend) placed(at Placement, catalog, scratch string) build.Launch {
 	l := b.launch(catalog, at.Counting)
+	if at.Counting && build.EnvMap(l.Env)[waitPolicy] == "" {
+		l.Env = append(l.Env, waitPolicy+"=PASSIVE")
+	}
 	if len(l.Args) > 0 {
 		l.Args[0] = padded(filepath.Dir(l.Args[0]), filepath.Base(l.Args[0]), at.PathPadding)
 		l.Env = append(l.Env, paddingName+"="+strings.Repeat("x", toPage(l)+at.Padding))

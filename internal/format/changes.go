@@ -40,6 +40,8 @@ func TrendOf(run *store.Run, c *store.Comparison) Trend {
 		return Failed
 	case c.OverLimit || verdict == store.Slower:
 		return Worse
+	case c.Inconclusive:
+		return Undecided
 	case verdict == store.Faster:
 		return Better
 	case count.Moved && c.LayoutOnly:
@@ -50,7 +52,7 @@ func TrendOf(run *store.Run, c *store.Comparison) Trend {
 		return Better
 	case len(c.Counts) == 0 && verdict == store.Inconclusive:
 		return Undecided
-	case len(c.Counts) == 0 && verdict == store.SmallChange:
+	case len(c.Counts) == 0 && verdict == store.SmallChange, c.First != nil:
 		return Slight
 	}
 	return Same
@@ -161,7 +163,9 @@ func Answer(c *store.Comparison) string {
 		return "failed"
 	case c.Finding == "":
 		return verdict
-	case c.Finding == store.Unchanged:
+	case c.Finding == store.Unchanged && c.First != nil:
+		return "unchanged but for the first call"
+	case c.Finding == store.Unchanged || c.Finding == store.Undecided:
 		return string(c.Finding)
 	case c.Finding == store.Confirmed || c.Finding == store.ClockOnly:
 		return verdict + ", " + string(c.Finding)
@@ -239,6 +243,12 @@ func Remarks(c *store.Comparison) []string {
 	var remarks []string
 	if c.Error != "" {
 		remarks = append(remarks, c.Error)
+	}
+	if first := c.First; first != nil {
+		remarks = append(remarks, fmt.Sprintf("the first call moved: %s → %s %s (%s). No limit applies to it", Count(first.Was), Count(first.Now), EventName(c.Event()), CountChange(*first)))
+	}
+	if c.Inconclusive {
+		remarks = append(remarks, fmt.Sprintf("the count varies by %s, which leaves open whether it is within the limit of %s", Count(c.Counts[c.Event()].Spread), c.Limit))
 	}
 	switch t := c.Time; {
 	case t == nil:

@@ -27,12 +27,12 @@ func (m *measurement) clock(ctx context.Context, outcomes []Outcome) ([]Outcome,
 // inPairs times one counted case at a time, in fresh processes.
 func (m *measurement) inPairs(ctx context.Context, outcomes []Outcome) []Outcome {
 	outcomes = clone(outcomes)
-	scope, saved := m.spec.Clock.Cases, casesByName(m.paired.Other.Saved)
+	scope := m.spec.Clock.Cases
 	chosen := where(outcomes, func(o Outcome) bool {
 		// With nothing to set it against, a time would confirm nothing.
-		c := saved[o.Now.Target.Name()]
+		c := m.saved[o.Now.Target.Name()]
 		pointless := m.paired.Other.Saved != nil && scope == MovedCases && len(c.Times()) == 0
-		return scope.has(o) && o.Now.Counted() && !pointless
+		return (scope.has(o) || o.Doubted) && o.Now.Counted() && !pointless
 	})
 	if len(chosen) > 0 {
 		m.log.Begin("timing", len(chosen))

@@ -5,19 +5,19 @@ import (
 	"context"
 	"slices"
 
-	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
-	"github.com/attrib/attrib/store"
 )
 
-// count counts both sides of each outcome, and marks those that moved.
+// count counts both sides of each outcome over the same calls, and marks those that moved.
 func (m *measurement) count(ctx context.Context, outcomes []Outcome) []Outcome {
 	if m.engine == nil {
 		return outcomes
 	}
 	outcomes = clone(outcomes)
-	opts := m.spec.Count.Options
-	m.countAlike(ctx, "counting", where(outcomes, every), opts)
+	all := where(outcomes, every)
+	m.recount(ctx, "counting", all, m.spec.Count.Options, m.firstRequest)
+	m.lookFully(ctx, all)
+	m.alignWindows(ctx, all)
 	m.markMoved(outcomes)
 
 	// Earlier cases move a count through the allocator, so a move must stand without them.
@@ -25,11 +25,18 @@ func (m *measurement) count(ctx context.Context, outcomes []Outcome) []Outcome {
 		return o.Moved && slices.ContainsFunc(o.sides(), func(s *Side) bool { return !s.Count.Isolated || s.Count.Coarse })
 	})
 	if len(shared) > 0 {
-		opts.Isolate = true
-		m.countAlike(ctx, "recounting alone", shared, opts)
+		m.recount(ctx, "recounting alone", shared, m.alone(), m.aloneRequest)
+		m.alignWindows(ctx, shared)
 		m.markMoved(outcomes)
 	}
 	return outcomes
+}
+
+// alone returns the options for counting each case in a process of its own.
+func (m *measurement) alone() count.Options {
+	opts := m.spec.Count.Options
+	opts.Isolate = true
+	return opts
 }
 
 func (m *measurement) markMoved(outcomes []Outcome) {
@@ -40,36 +47,27 @@ func (m *measurement) markMoved(outcomes []Outcome) {
 	}
 }
 
-// countAlike counts the sides of each outcome over the same number of calls.
-func (m *measurement) countAlike(ctx context.Context, what string, outcomes []*Outcome, opts count.Options) {
-	var saved map[backend.Name]store.Case
-	if run := m.paired.Other.Saved; run != nil && run.Engine == m.engine.Name() {
-		saved = casesByName(run)
-	}
+// A requester says how a side is to be counted, or that it need not be.
+type requester func(o *Outcome, s *Side) (request count.Request, wanted bool)
+
+// recount gives the sides that ask wants a new count. One that does not look
+// along a long run keeps what the side's last count found out there.
+func (m *measurement) recount(ctx context.Context, what string, outcomes []*Outcome, opts count.Options, ask requester) {
 	var sides []*Side
 	var requests []count.Request
 	for _, o := range outcomes {
 		for _, s := range o.sides() {
-			sides = append(sides, s)
-			requests = append(requests, count.Request{Target: s.Target, Calls: cmp.Or(m.spec.Count.Calls, saved[s.Target.Name()].Calls)})
+			if request, wanted := ask(o, s); wanted {
+				request.Target = s.Target
+				sides, requests = append(sides, s), append(requests, request)
+			}
 		}
 	}
-	m.countInto(ctx, what, sides, requests, opts)
-
-	sides, requests = nil, nil
-	for _, o := range outcomes {
-		if o.Now.Counted() && o.Was.Counted() && o.Now.Count.Calls != o.Was.Count.Calls {
-			more := slices.MaxFunc(o.sides(), func(a, b *Side) int { return a.Count.Calls - b.Count.Calls })
-			sides = append(sides, more)
-			requests = append(requests, count.Request{Target: more.Target, Calls: min(o.Now.Count.Calls, o.Was.Count.Calls)})
-		}
-	}
-	m.countInto(ctx, what, sides, requests, opts)
-}
-
-// countInto gives each side the count of its request.
-func (m *measurement) countInto(ctx context.Context, what string, sides []*Side, requests []count.Request, opts count.Options) {
 	for i, counted := range m.counts(ctx, what, requests, opts) {
+		if earlier := sides[i].Count; counted.Counted() {
+			counted.Course = cmp.Or(counted.Course, earlier.Course)
+			counted.First = cmp.Or(counted.First, earlier.First)
+		}
 		sides[i].Count, sides[i].Err = counted, counted.Err
 	}
 }

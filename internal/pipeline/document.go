@@ -25,7 +25,11 @@ func (s *Side) Case() store.Case {
 	}
 	if s.Counted() {
 		n := s.Count
-		c.Calls, c.Counts, c.Spreads = n.Calls, n.Events, n.Spreads
+		c.Calls, c.Counts, c.Spreads = n.Window.Calls, n.Events, n.Spreads
+		c.WarmUp, c.LongRun, c.CountInterval = n.Window.WarmUp, n.Window.Long, n.Interval
+		if n.Course != nil && (n.Course.Whole() || n.Unsteady()) {
+			c.Steady, c.Followed = new(n.Steady()), n.Course.Reach
+		}
 		c.Isolated, c.First, c.PageHeap = new(n.Isolated), n.First, n.PageHeap
 		if n.Repeats > 1 {
 			c.Exact = new(n.Exact)
@@ -35,6 +39,9 @@ func (s *Side) Case() store.Case {
 		}
 	}
 	c.Notes = slices.Concat(s.Count.Notes, s.Notes)
+	if caution, warning := s.Count.Caution(); caution != "" && !warning {
+		c.Notes = append(c.Notes, caution)
+	}
 	if timing := s.Timing; timing != nil {
 		c.K, c.Samples, c.Pairs, c.Once = timing.K, timing.Samples, timing.Pairs, timing.Once
 		c.Empty, c.NearEmpty, c.AllCPUs = timing.Empty, timing.NearEmpty, timing.AllCPUs
@@ -81,8 +88,8 @@ func Functions(c count.Count) (functions []store.Function) {
 		functions[index[name]].Calls += float64(f.Calls)
 	}
 	for i := range functions {
-		functions[i].Self /= float64(c.Calls)
-		functions[i].Calls /= float64(c.Calls)
+		functions[i].Self /= float64(c.Window.Calls)
+		functions[i].Calls /= float64(c.Window.Calls)
 	}
 	slices.SortStableFunc(functions, func(a, b store.Function) int { return cmp.Compare(b.Self, a.Self) })
 	return slices.DeleteFunc(functions, func(f store.Function) bool { return f.Self == 0 })
@@ -126,6 +133,12 @@ func (m *measurement) assemble(outcomes []Outcome, found findings) *store.Run {
 		}
 		run.Warnings = append(run.Warnings, warningsOf(sides)...)
 	}
+	if m.survey() {
+		run.Notes = append(run.Notes, surveyNotes(outcomes)...)
+	}
+	if m.engine != nil {
+		run.Warnings = append(run.Warnings, m.project.Suite.Unmatched(m.paired.Known)...)
+	}
 	run.Groups = slices.Concat(found.groups, groups.ByCount(&run))
 	if m.spec.Choice.Everywhere {
 		run.Notes = append(run.Notes, suiteNotes(m.project.Suite, run.Cases)...)
@@ -162,7 +175,11 @@ func warningsOf(sides []*Side) (warnings []string) {
 		if s.Baseline {
 			subject += ", on the other side"
 		}
-		for _, warning := range slices.Concat(s.Count.Warnings, s.Warnings) {
+		own := slices.Concat(s.Count.Warnings, s.Warnings)
+		if caution, warning := s.Count.Caution(); warning && (!s.Baseline || !sides[0].Count.Unsteady()) {
+			own = slices.Insert(own, 0, caution)
+		}
+		for _, warning := range own {
 			if !said[warning] {
 				said[warning] = true
 				warnings = append(warnings, subject+": "+warning)

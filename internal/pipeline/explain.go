@@ -21,7 +21,6 @@ func (m *measurement) explain(ctx context.Context, comparisons []store.Compariso
 	for _, o := range outcomes {
 		byName[o.Now.Target.Name()] = o
 	}
-	saved := casesByName(m.paired.Other.Saved)
 	edits := map[[2]*backend.Backend]explain.Input{}
 	var suspects []suspect
 	for i, c := range comparisons {
@@ -30,7 +29,7 @@ func (m *measurement) explain(ctx context.Context, comparisons []store.Compariso
 		if !found || !c.Moved() || ctx.Err() != nil {
 			continue
 		}
-		was, now := savedSide(saved[name]), m.explained(&o.Now)
+		was, now := savedSide(m.saved[name]), m.explained(&o.Now)
 		builds := [2]*backend.Backend{nil, o.Now.Target.Backend}
 		if o.Was != nil {
 			was, builds[0] = m.explained(o.Was), o.Was.Target.Backend
@@ -65,7 +64,7 @@ func (m *measurement) explained(s *Side) explain.Side {
 	for name, n := range callCounts(s.Count) {
 		called[name] = float64(n)
 	}
-	return explain.Side{Profile: m.project.Profile(s), Calls: s.Count.Calls, Called: called}
+	return explain.Side{Profile: m.project.Profile(s), Calls: s.Count.Window.Calls, Called: called}
 }
 
 func (m *measurement) writeDifference(result *explain.Result, in explain.Input, stem string) (string, error) {

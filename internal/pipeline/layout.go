@@ -51,7 +51,7 @@ func (m *measurement) testLayout(ctx context.Context, comparisons []store.Compar
 		default:
 			testable = append(testable, s)
 			for _, side := range o.sides() {
-				requests = append(requests, count.Request{Target: side.Target, Calls: side.Count.Calls})
+				requests = append(requests, count.Request{Target: side.Target, Window: side.Count.Window})
 			}
 		}
 	}
@@ -82,7 +82,7 @@ func (s suspect) judge(c store.Comparison, was, now count.Count) store.Compariso
 		return noted(c, "not tested: the worker's string routines cannot be replaced, as in a static build")
 	}
 	blind, rest := now.Events[event]-was.Events[event], change.Now-change.Was-s.stringChange
-	equal := func(a, b float64) bool { return math.Abs(a-b)*float64(now.Calls) < 0.5 }
+	equal := func(a, b float64) bool { return math.Abs(a-b)*float64(now.Window.Calls) < 0.5 }
 	if !equal(blind, rest) {
 		return noted(c, tested+"the sides differ by %s, so it is not only layout", explain.Signed(blind))
 	}

@@ -16,7 +16,7 @@ func (m *measurement) memory(ctx context.Context, outcomes []Outcome) []Outcome 
 				continue
 			}
 			var err error
-			s.Amounts, err = memory.Amounts(ctx, s.Target, s.Count.Calls)
+			s.Amounts, err = memory.Amounts(ctx, s.Target, s.Count.Window.Calls)
 			if err != nil && ctx.Err() == nil {
 				s.Warnings = append(slices.Clip(s.Warnings), "its allocations could not be measured: "+err.Error())
 			}

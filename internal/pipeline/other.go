@@ -72,13 +72,14 @@ type Paired struct {
 	All   []backend.Target // today's cases of all shards
 	// Failures holds the errors of backends that could not be built or started on one side.
 	Failures []error
-	Unserved []string // as in Selected
+	Known    []suite.Case // as in Selected
+	Unserved []string     // as in Selected
 }
 
 // Pair sets the selected cases against the other side. Use the pairs' Now in
 // place of the targets, since today's side may be built anew to match the baseline.
 func (p *Project) Pair(ctx context.Context, choice Choice, selected Selected, other Other) (Paired, error) {
-	paired := Paired{Other: other, All: selected.All, Failures: slices.Clone(selected.Failures), Unserved: selected.Unserved}
+	paired := Paired{Other: other, All: selected.All, Failures: slices.Clone(selected.Failures), Known: selected.Known, Unserved: selected.Unserved}
 	if other.Saved != nil {
 		paired.Other.Saved = p.chosenOf(ctx, other.Saved, choice)
 	}

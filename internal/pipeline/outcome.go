@@ -45,6 +45,8 @@ type Outcome struct {
 	Now   Side
 	Was   *Side // nil without a baseline's case
 	Moved bool  // Its count differs from the other side's.
+	// Doubted says that the count may have missed a change, so the clock is asked too.
+	Doubted bool
 }
 
 func (o *Outcome) sides() []*Side {
@@ -52,6 +54,10 @@ func (o *Outcome) sides() []*Side {
 		return []*Side{&o.Now}
 	}
 	return []*Side{o.Was, &o.Now}
+}
+
+func (o *Outcome) identical() bool {
+	return o.Was != nil && Pair{Now: o.Now.Target, Was: &o.Was.Target}.identical()
 }
 
 // clone returns outcomes that a step may change.
@@ -77,9 +83,9 @@ func where(outcomes []Outcome, want func(Outcome) bool) (found []*Outcome) {
 
 func every(Outcome) bool { return true }
 
-// unmeasured returns an empty outcome for each pair. Cases that are set side by
+// blank returns an empty outcome for each pair. Cases that are set side by
 // side come in the catalog's order, each on all its backends.
-func (m *measurement) unmeasured() (outcomes []Outcome) {
+func (m *measurement) blank() (outcomes []Outcome) {
 	for _, pair := range m.paired.Pairs {
 		o := Outcome{Now: Side{Target: pair.Now}}
 		if pair.Was != nil {

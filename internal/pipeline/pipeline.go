@@ -86,8 +86,9 @@ type measurement struct {
 	project *Project
 	spec    Spec
 	paired  Paired
-	engine  Engine     // nil if nothing is counted
-	header  *store.Run // the run before it has cases
+	engine  Engine                      // nil if nothing is counted
+	header  *store.Run                  // the run before it has cases
+	saved   map[backend.Name]store.Case // the cases of a saved run that is the other side
 	log     backend.Log
 }
 
@@ -111,16 +112,18 @@ func (p *Project) Measure(ctx context.Context, spec Spec, paired Paired) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	m := &measurement{project: p, spec: spec, paired: paired, engine: engine, log: p.Log}
+	m := &measurement{project: p, spec: spec, paired: paired, engine: engine, saved: casesByName(paired.Other.Saved), log: p.Log}
 	m.header = m.newRun(ctx)
 
-	outcomes, err := m.check(ctx, m.unmeasured())
+	outcomes, err := m.check(ctx, m.blank())
 	if err != nil {
 		return nil, err
 	}
 	outcomes = m.count(ctx, outcomes)
-	outcomes, found := m.clock(ctx, outcomes)
+	outcomes = m.glance(ctx, outcomes)
 	outcomes = m.memory(ctx, outcomes)
+	outcomes, unmeasured := m.doubt(ctx, outcomes, limits)
+	outcomes, found := m.clock(ctx, outcomes)
 	outcomes, profileErr := m.profile(ctx, outcomes)
 
 	run := m.compare(m.assemble(outcomes, found))
@@ -128,7 +131,7 @@ func (p *Project) Measure(ctx context.Context, spec Spec, paired Paired) (*Resul
 		return nil, cmp.Or(context.Cause(ctx), found.err, errors.New("no backend has code for the selected cases"))
 	}
 	comparisons, explainErr := m.explain(ctx, run.Comparisons, outcomes)
-	run.Comparisons = comparisons
+	run.Comparisons, run.Unmeasured = comparisons, unmeasured
 	if err := cmp.Or(profileErr, explainErr); err != nil {
 		// The counts stand without their profiles, and took long to get.
 		run.Warnings = append(run.Warnings, err.Error())

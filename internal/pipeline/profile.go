@@ -27,7 +27,7 @@ func (p *Project) Profile(s *Side) *pprof.Profile {
 		clear(p.profiles)
 	}
 	made := tree.Profile(calltree.Options{Symbols: &p.symbols, Path: s.Target.Backend.Program.SourcePath})
-	made.Comments = append(made.Comments, fmt.Sprintf("%s (%s): totals over %d calls", s.Target.Key(), s.Target.Backend.Name, s.Count.Calls))
+	made.Comments = append(made.Comments, fmt.Sprintf("%s (%s): totals over %d calls", s.Target.Key(), s.Target.Backend.Name, s.Count.Window.Calls))
 	p.profiles[tree] = made
 	return made
 }

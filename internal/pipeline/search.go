@@ -28,6 +28,7 @@ type search struct {
 	targets  []backend.Target
 	skipped  []error // of backends whose tools are missing
 	failures []error
+	opened   int // backends that have named their cases
 }
 
 func (p *Project) newSearch(ctx context.Context, choice Choice) (*search, error) {
@@ -89,6 +90,7 @@ func (s *search) visit(ctx context.Context, entry suite.Backend, buildOne func(s
 	case err != nil:
 		s.fail(from, err)
 	default:
+		s.opened++
 		s.claim(b, has)
 	}
 }
@@ -136,6 +138,9 @@ func (s *search) finish() (Selected, error) {
 		return Selected{}, errors.Join(append(s.skipped, s.nothing())...)
 	}
 	found := Selected{All: s.targets, Failures: s.failures, Unserved: s.unserved()}
+	if s.opened == len(s.project.Suite.Backends) {
+		found.Known = s.known
+	}
 	for _, err := range s.skipped {
 		if len(s.choice.Backends) > 0 {
 			found.Failures = append(found.Failures, err)

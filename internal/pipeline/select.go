@@ -21,6 +21,8 @@ type Selected struct {
 	// Failures holds the errors of backends that could not be built or started,
 	// while others could.
 	Failures []error
+	// Known holds all the suite's cases, or none if some backend was not asked for its own.
+	Known    []suite.Case
 	Unserved []string // the ids of the shard's rows that no backend has
 }
 

@@ -101,7 +101,9 @@ type Engine interface {
 type Counting struct {
 	Engine  Engine // nil for Callgrind
 	Options count.Options
-	Calls   int // 0 lets each count choose
+	Window  count.Window // for all cases; zero lets each choose
+	// Thorough follows each case through a whole long run, however many cases there are.
+	Thorough bool
 }
 
 // A Scope says which cases get something that takes time.

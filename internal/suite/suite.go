@@ -25,6 +25,7 @@ type Suite struct {
 	Catalog      CatalogSource     `toml:"catalog"`
 	Backends     []Backend         `toml:"backend"`
 	RawLimits    map[string]any    `toml:"limits"`
+	Calls        map[string]any    `toml:"calls"` // by glob over ids
 	Notes        map[string]string `toml:"notes"` // by glob over ids
 	Differential *Differential     `toml:"differential"`
 	Go           *GoTable          `toml:"go"`
@@ -188,6 +189,9 @@ func (s *Suite) Limits() map[string]string {
 
 // validateSettings checks what holds for a whole suite, wherever its cases come from.
 func (s *Suite) validateSettings() error {
+	if err := s.validateCalls(); err != nil {
+		return err
+	}
 	for pattern, limit := range s.RawLimits {
 		if _, ok := limit.(map[string]any); ok {
 			return fmt.Errorf("[limits] %s: put a pattern that holds a dot in quotes", pattern)

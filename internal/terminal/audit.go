@@ -24,7 +24,7 @@ var causeWording = map[audit.Cause]struct{ name, advice string }{
 	audit.Environment: {"environment size", "That moves the stack: look for code that depends on a local's address or alignment, or reads the environment."},
 	audit.Path:        {"path length", "Look for code that reads the program's or the catalog's path, or allocates after set-up has copied one."},
 	audit.Addresses:   {"address randomisation", "Look for code that hashes, orders or branches on a pointer."},
-	audit.Calls:       {"number of calls", "A cost is amortised, or a call changes its input: give the case a reset, or count whole cycles with --calls."},
+	audit.Calls:       {"number of calls", "A cost is amortised, or a call changes its input. A gate is safe, since it counts both sides over the same long run."},
 	audit.Order:       {"earlier cases", "They leave state behind, often in the allocator. A gate is safe, since it counts a case alone before it believes a move."},
 }
 
@@ -67,13 +67,13 @@ func auditTally(cases []audit.Case) string {
 		case *c.Steady:
 			kinds["steady"]++
 		case *c.Noise == 0:
-			kinds["steady only when counted alone"]++
+			kinds["steady as a gate counts them"]++
 		default:
 			kinds["unsteady"]++
 		}
 	}
 	var parts []string
-	for _, kind := range []string{"failed", "unsteady", "steady only when counted alone", "steady"} {
+	for _, kind := range []string{"failed", "unsteady", "steady as a gate counts them", "steady"} {
 		if kinds[kind] > 0 {
 			parts = append(parts, format.Count(float64(kinds[kind]))+" "+kind)
 		}

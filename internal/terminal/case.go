@@ -46,6 +46,7 @@ func (p *Printer) Case(run *store.Run, d *pipeline.Detail) {
 }
 
 func (p *Printer) notes(run *store.Run) {
+	p.unmeasured(run)
 	if len(run.Notes) > 0 {
 		p.Blank()
 	}
@@ -92,6 +93,11 @@ func caseFigures(c *store.Case, d *pipeline.Detail) (rows [][]string) {
 	}
 	if instructions, cycles := c.Counts["instructions"], c.Counts["cycles"]; instructions > 0 && cycles > 0 {
 		rows = append(rows, []string{"instructions per cycle", fmt.Sprintf("%.2f", instructions/cycles), ""})
+	}
+	if c.Steady != nil && *c.Steady {
+		rows = append(rows, []string{"long run", "steady", fmt.Sprintf("the cost per call is the same over %s", format.Plural(c.Followed, "call"))})
+	} else if c.LongRun {
+		rows = append(rows, []string{"long run", "unsteady", fmt.Sprintf("the count is the mean of the calls after call %s", format.Count(float64(c.WarmUp)))})
 	}
 	if c.First != nil {
 		rows = append(rows, []string{"first call", format.Count(*c.First), ""})

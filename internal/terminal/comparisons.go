@@ -25,7 +25,9 @@ func (p *Printer) Comparisons(run *store.Run) {
 	ranked := format.Ranked(run)
 	listed := ranked
 	if len(ranked) > 25 {
-		listed = slices.DeleteFunc(slices.Clone(ranked), func(c *store.Comparison) bool { return c.Finding == store.Unchanged && c.Error == "" })
+		listed = slices.DeleteFunc(slices.Clone(ranked), func(c *store.Comparison) bool {
+			return format.TrendOf(run, c) == format.Same && c.Finding == store.Unchanged
+		})
 	}
 	if len(listed) > 0 {
 		p.Blank()
@@ -43,7 +45,7 @@ func (p *Printer) Comparisons(run *store.Run) {
 	p.failed(failures)
 	shown := 0
 	for _, c := range ranked {
-		if c.Error == "" && shown < 3 && c.Moved() && len(c.Functions)+len(c.Lines)+len(format.Remarks(c)) > 0 {
+		if c.Error == "" && shown < 3 && (c.Moved() || c.First != nil || c.Inconclusive) && len(c.Functions)+len(c.Lines)+len(format.Remarks(c)) > 0 {
 			p.Blank()
 			p.Comparison(run, c, 5)
 			shown++

@@ -12,7 +12,8 @@ import (
 // A Request is one case to count.
 type Request struct {
 	Target backend.Target
-	Calls  int // 0 lets the count choose
+	Window Window
+	Look   Look
 }
 
 // Options say how cases are counted.
@@ -20,8 +21,9 @@ type Options struct {
 	Valgrind valgrind.Options
 	Jobs     int
 	Isolate  bool   // no other case runs before a case in its process
-	Examine  bool   // also find out whether the cost per call depends on n
+	Examine  bool   // Also count the call after a new set-up, and look further at a costly case.
 	Once     bool   // one process for each case, for a caller that makes its own repeats
+	Repeats  int    // processes for a count that is not exact; 0 for the usual five
 	Coarse   bool   // where cases share a process, trees may lack lines and addresses, which halves the cost of a dump
 	Done     func() // if set, called as each case gets its first repeat
 
@@ -35,7 +37,12 @@ type Options struct {
 
 // A Count is what one case costs per call.
 type Count struct {
-	Calls    int
+	Window Window
+	Course *Course // nil unless a long run was looked at
+	// Partial says that some of the calls' work is not counted. A warning says which.
+	Partial bool
+	// Interval bounds the median of the first event, if there were ManyRepeats.
+	Interval *[2]float64
 	Events   map[string]float64
 	Repeats  int // processes that counted it
 	Exact    bool
@@ -44,7 +51,7 @@ type Count struct {
 	Coarse   bool           // Tree has functions only, and makes no useful profile
 	First    *float64       // the first call's instructions, where the worker lets them be seen
 	PageHeap float64        // instructions of Go's page heap, which are not in Events
-	Tree     *calltree.Tree // totals over Calls calls
+	Tree     *calltree.Tree // totals over the window's calls
 	Notes    []string
 	Warnings []string
 	Err      error // if set, or if Repeats is 0, there is no count
@@ -53,7 +60,9 @@ type Count struct {
 const (
 	firstRepeats = 2
 	// An odd number, so that the median is one of the readings and has a profile.
-	unsteadyRepeats = 5
+	inexactRepeats = 5
+	// ManyRepeats are enough to bound the median of a count that varies.
+	ManyRepeats = 15
 	// UsualCalls is how many calls are counted, unless they are very costly.
 	UsualCalls = 20
 	// callBudget is the instructions that the counted calls should stay under: a few seconds.
@@ -98,7 +107,7 @@ func (e Engine) Count(ctx context.Context, requests []Request, opts Options) []C
 	t := newTally(e, requests, opts)
 	pending := t.countable(ctx)
 	if opts.Once {
-		t.pass(ctx, pending, 1)
+		t.pass(ctx, pending, leader)
 	} else {
 		t.firstPass(ctx, pending)
 		t.repeatUnsure(ctx, pending)

@@ -1,7 +1,7 @@
 // Package count counts the instructions of a case's calls under Callgrind.
 //
 // [Engine.Count] takes some requests, and returns one [Count] for each. It works
-// in four steps.
+// in five steps.
 //
 //  1. It deals the requests out to processes (tally.go). Starting Valgrind costs
 //     more than counting a small case, so many cases share one start. A worker
@@ -12,8 +12,13 @@
 //     cuts the calls out of them. [Marks] serves a kit that tells Callgrind where
 //     its loop is. [Subtraction] serves any worker: it takes a short run of calls
 //     from a longer one. The outcome is a [Reading], with costs by caller context.
-//  4. Each case is read in two processes. If the readings agree, the count is
-//     exact. If not, three more are taken, and the count is their median.
+//     [Runs] does the same for the benchmarks of a framework.
+//  4. Each case is read in two processes, in different seconds of the day. If the
+//     readings agree, the count is exact. If not, three more are taken, and the
+//     count is their median.
+//  5. The first of those processes also looks for work that the reading missed
+//     (inspect.go), and follows the case along a long run (look.go). If the cost
+//     per call depends on n, [Common] gives the caller a long [Window] to count again.
 //
 // What Go's runtime does by chance is taken out of a reading in goruntime.go,
 // and what a user must know about one is added in review.go.

@@ -148,3 +148,16 @@ func fixedPart(one, two *calltree.Tree) *calltree.Tree {
 	}
 	return fixed
 }
+
+// blocksIn returns how many basic blocks ran up to some dumps, whether they were counted or not.
+func blocksIn(dumps [][]byte) (blocks int64) {
+	for _, dump := range dumps {
+		_, rest, _ := bytes.Cut(dump, []byte("\ndesc: Timerange: Basic block "))
+		line, _, _ := bytes.Cut(rest, []byte("\n"))
+		var from, to int64
+		if _, err := fmt.Sscanf(string(line), "%d - %d", &from, &to); err == nil {
+			blocks += to - from
+		}
+	}
+	return blocks
+}

@@ -1,13 +1,12 @@
 package count
 
 import (
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/build/gotool"
+	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
@@ -143,8 +142,5 @@ func (p *Process) exhausted() bool {
 	if !managed(p.Backend) {
 		return false
 	}
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", p.Session.Pid()))
-	var size, resident int
-	_, _ = fmt.Sscan(string(text), &size, &resident)
-	return resident*os.Getpagesize() > goMemoryLimit
+	return proc.Resident(p.Session.Pid()) > goMemoryLimit
 }

@@ -2,7 +2,6 @@ package count
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -15,23 +14,37 @@ import (
 // Marks is the strategy for a kit that marks its loop with client requests.
 // Each command's dump holds the calls, and a fixed cost that empty calls reveal.
 type Marks struct {
+	// fence, if set, names the loop's function, and has Callgrind dump around each
+	// entry of it. That keeps out what other threads do during a reset.
+	fence string
+
 	root  string         // the function that holds the loop
 	fixed *calltree.Tree // what one entry of the loop costs beyond its calls
 	empty int64          // the instructions of a call that does nothing, loop included
 }
 
 // Traits says that a process is fragile: an exception that leaves the marked loop leaves collection on.
-func (*Marks) Traits(*backend.Backend) Traits { return Traits{Fragile: true} }
+func (m *Marks) Traits(*backend.Backend) Traits {
+	if m.fence != "" {
+		return Traits{Fragile: true, Trigger: "--dump-after"}
+	}
+	return Traits{Fragile: true}
+}
 
-// Args returns MarkedArgs.
-func (*Marks) Args(*backend.Backend, string) []string { return MarkedArgs() }
+// Args returns MarkedArgs, and those of a fence.
+func (m *Marks) Args(*backend.Backend, string) []string {
+	if m.fence != "" {
+		return append(MarkedArgs(), "--dump-before="+m.fence, "--dump-after="+m.fence)
+	}
+	return MarkedArgs()
+}
 
 // Start has a worker that will fork for many cases start instrumentation first.
 // Starting it discards all translated code, so children that each did so would
 // be slow. The price is that set-up is slow, and that simulated caches would
 // carry the parent's history.
 func (m *Marks) Start(p *Process) error {
-	*m = Marks{}
+	*m = Marks{fence: m.fence}
 	if !p.forks() || len(p.cases) < 2 || p.Options.Valgrind.CacheSim {
 		return nil
 	}
@@ -41,33 +54,28 @@ func (m *Marks) Start(p *Process) error {
 	return m.findFixedCost(p)
 }
 
-// Count reads the dump of n calls that follow a warm-up.
-func (m *Marks) Count(p *Process, c suite.Case, n int, r *Reading) error {
+// Count reads the dump of the calls that follow a warm-up.
+func (m *Marks) Count(p *Process, c suite.Case, w Window, r *Reading) error {
 	// The first call comes before the empty ones, so that set-up runs uninstrumented.
 	first, err := p.Region(p.Session.Calls(c, 1))
 	if err != nil {
 		return err
 	}
-	r.Calls, r.warmUp = cmp.Or(n, UsualCalls), 1
+	r.Calls, r.WarmUp = cmp.Or(w.Calls, UsualCalls), 1
 	// After a costly first call, the second chooses n. A managed allocator needs it as a warm-up.
-	// It is made even if n is given, since both sides of a comparison must count the same calls.
-	if ChooseCalls(Instructions(first.Tree)) != UsualCalls || managed(p.Backend) {
+	if (ChooseCalls(Instructions(first.Tree)) != UsualCalls || managed(p.Backend)) && w.WarmUp != 1 {
 		second, err := p.Region(p.Session.More(c, 1))
 		if err != nil {
 			return err
 		}
-		r.Calls, r.warmUp = cmp.Or(n, ChooseCalls(Instructions(second.Tree))), 2
+		r.Calls, r.WarmUp = cmp.Or(w.Calls, ChooseCalls(Instructions(second.Tree))), 2
 	}
-	counted, err := m.warmRegion(p, c, r)
+	counted, err := m.warmRegion(p, c, w, r)
 	if err != nil {
 		return err
 	}
-	var longer, fresh Region
-	if p.Options.Examine {
-		longer, err = p.Region(p.Session.More(c, 2*r.Calls))
-		if err != nil {
-			return err
-		}
+	var fresh Region
+	if p.Options.Examine && !w.Long {
 		fresh, err = p.Region(p.Session.Calls(c, 1))
 		if err != nil {
 			return err
@@ -78,9 +86,14 @@ func (m *Marks) Count(p *Process, c suite.Case, n int, r *Reading) error {
 	}
 
 	r.Tree = m.net(p, counted, r)
+	if counted.Resets && onOtherThreads(r.Tree) > 0 && m.fence == "" && !managed(p.Backend) {
+		if !strings.HasPrefix(m.root, "0x") {
+			return &retryError{reason: "other threads may work during the reset", with: &Marks{fence: m.root}}
+		}
+		r.Warn("what other threads do during the reset is in the count, since the worker is stripped")
+	}
 	r.First = new(m.cost(p, first))
-	if p.Options.Examine && Instructions(r.Tree) > 0 {
-		r.compareCosts(m.cost(p, longer)/float64(2*r.Calls), RunTolerance, fmt.Sprintf("over the next %d", 2*r.Calls))
+	if fresh.Tree != nil && Instructions(r.Tree) > 0 {
 		r.compareCosts(m.cost(p, fresh), firstTolerance, "straight after a new set-up")
 	}
 	if m.empty > 0 && Instructions(r.Tree) <= m.empty*int64(r.Calls) {
@@ -89,20 +102,56 @@ func (m *Marks) Count(p *Process, c suite.Case, n int, r *Reading) error {
 	return nil
 }
 
-// warmRegion returns the dump of the reading's calls. Unless they were all
-// alike, they were the warm-up for as many more.
+// Walk goes on from a new set-up, since the empty calls have ended the last one.
+func (m *Marks) Walk(p *Process, c suite.Case, r *Reading) (Walk, error) {
+	if err := m.findFixedCost(p); err != nil {
+		return Walk{}, err
+	}
+	stride := func(from, to int) (Stretch, error) {
+		region, err := p.Region(p.Session.More(c, to-from))
+		if err != nil {
+			return Stretch{}, err
+		}
+		n := float64(to - from)
+		return Stretch{Cost: m.cost(p, region) / n, Effort: region.Effort / n}, nil
+	}
+	walk := Walk{From: r.WarmUp + r.Calls, Stride: stride}
+	if r.Calls < UsualCalls && !p.Options.Examine {
+		// Calls this costly have used up the budget.
+		return Walk{}, nil
+	}
+	// The second of these shows what a reset adds to a call.
+	for range 2 {
+		one, err := stride(0, 1)
+		if err != nil {
+			return Walk{}, err
+		}
+		walk.Effort = one.Effort - protocolEffort
+	}
+	return walk, nil
+}
+
+// warmRegion returns the dump of the reading's calls. If the window leaves the
+// warm-up open, calls that were not all alike are the warm-up for as many more.
 //
 // A warm-up must end in a dump of its own: zeroing leaves Callgrind's call counts
 // and the cost of PLT stubs standing.
-func (m *Marks) warmRegion(p *Process, c suite.Case, r *Reading) (Region, error) {
+func (m *Marks) warmRegion(p *Process, c suite.Case, w Window, r *Reading) (Region, error) {
+	if rest := w.WarmUp - r.WarmUp; rest > 0 {
+		if _, err := p.Session.More(c, rest); err != nil {
+			return Region{}, err
+		}
+		p.Discard()
+		r.WarmUp = w.WarmUp
+	}
 	region, err := p.Region(p.Session.More(c, r.Calls))
-	if err != nil {
+	if err != nil || w.WarmUp > 0 {
 		return region, err
 	}
 	if !managed(p.Backend) && !p.Options.Valgrind.CacheSim && alike(region.Tree, p.Backend.Can.Marks, r.Calls) {
 		return region, nil
 	}
-	r.warmUp += r.Calls
+	r.WarmUp += r.Calls
 	return p.Region(p.Session.More(c, r.Calls))
 }
 
@@ -118,7 +167,7 @@ func alike(dump *calltree.Tree, loop string, n int) bool {
 
 // repeat makes the calls of an earlier reading again, and returns their instructions.
 func (m *Marks) repeat(p *Process, c suite.Case, earlier *Reading) (int64, error) {
-	if _, err := p.Session.Calls(c, earlier.warmUp); err != nil {
+	if _, err := p.Session.Calls(c, earlier.WarmUp); err != nil {
 		return 0, err
 	}
 	p.Discard()

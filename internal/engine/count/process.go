@@ -29,6 +29,8 @@ type Process struct {
 	cases    []suite.Case
 	dumps    dumpFolder
 	used     bool // A case has run in this worker.
+	turn     turn
+	retrying bool // The worker serves one case only, with another strategy than the usual one.
 	// known returns the tree of another process's reading of the case at hand, if that has this total.
 	known func(calls int, instructions int64) *calltree.Tree
 
@@ -43,9 +45,9 @@ type Process struct {
 
 func (p *Process) forks() bool { return p.Backend.Can.Fork && !p.Options.Together }
 
-// count takes one reading of a case, over n calls or as many as suit it.
-func (p *Process) count(c suite.Case, n int) (*Reading, error) {
-	r, err := p.attemptWithRetries(c, n)
+// count takes one reading of a case over a window.
+func (p *Process) count(c suite.Case, w Window) (*Reading, error) {
+	r, err := p.attemptWithRetries(c, w)
 	if failure, ok := errors.AsType[*worker.Error](err); ok {
 		if advice := valgrind.Advice(failure.Signal, failure.Output); advice != "" {
 			return nil, fmt.Errorf("worker %q %s under Valgrind. %s", failure.Worker, failure.Cause, advice)
@@ -65,13 +67,13 @@ func (p *Process) count(c suite.Case, n int) (*Reading, error) {
 }
 
 // attemptWithRetries gives up the economies that may be why a case failed.
-func (p *Process) attemptWithRetries(c suite.Case, n int) (*Reading, error) {
-	r, err := p.attemptWithRoom(c, n)
+func (p *Process) attemptWithRetries(c suite.Case, w Window) (*Reading, error) {
+	r, err := p.attemptWithRoom(c, w)
 	retry, asked := errors.AsType[*retryError](err)
 	if asked && retry.with == nil || ended(err) && p.fewThreads {
 		p.stop()
 		p.Options.Coarse, p.fewThreads = false, false
-		r, err = p.attemptWithRoom(c, n)
+		r, err = p.attemptWithRoom(c, w)
 		retry, asked = errors.AsType[*retryError](err)
 	}
 	if !asked || retry.with == nil {
@@ -79,23 +81,23 @@ func (p *Process) attemptWithRetries(c suite.Case, n int) (*Reading, error) {
 	}
 	usual := p.strategy
 	p.stop()
-	p.strategy, p.Options.Coarse = retry.with, false
-	r, err = p.attemptWithRoom(c, n)
+	p.strategy, p.Options.Coarse, p.retrying = retry.with, false, true
+	r, err = p.attemptWithRoom(c, w)
 	p.stop()
-	p.strategy = usual
+	p.strategy, p.retrying = usual, false
 	return r, err
 }
 
 // attemptWithRoom starts over with room for more threads if the worker runs out of the usual room.
-func (p *Process) attemptWithRoom(c suite.Case, n int) (*Reading, error) {
-	r, err := p.attempt(c, n)
+func (p *Process) attemptWithRoom(c suite.Case, w Window) (*Reading, error) {
+	r, err := p.attempt(c, w)
 	failure, ok := errors.AsType[*worker.Error](err)
 	if !ok || p.fewThreads || p.threads != 0 || !valgrind.NeedsManyThreads(failure.Output) {
 		return r, err
 	}
 	p.stop()
 	p.threads = valgrind.ManyThreads
-	return p.attempt(c, n)
+	return p.attempt(c, w)
 }
 
 // ended reports whether an error is the end of a worker, or of its forked child.
@@ -104,17 +106,17 @@ func ended(err error) bool {
 	return ok && failure.Ended
 }
 
-func (p *Process) attempt(c suite.Case, n int) (*Reading, error) {
+func (p *Process) attempt(c suite.Case, w Window) (*Reading, error) {
 	if err := p.ready(); err != nil {
 		return nil, err
 	}
 	r := &Reading{Doubtful: p.Backend.Can.Seeded, isolated: !p.used, coarse: p.Options.Coarse}
 	var err error
 	if p.forks() {
-		err = p.inChild(func() error { return p.strategy.Count(p, c, n, r) })
+		err = p.inChild(func() error { return p.measure(c, w, r) })
 	} else {
 		p.used = true
-		err = p.strategy.Count(p, c, n, r)
+		err = p.measure(c, w, r)
 	}
 	// Only once a case has run is it sure that the worker has loaded its libraries.
 	if err == nil && !p.examined {

@@ -3,6 +3,7 @@ package count
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/internal/trace/calltree"
@@ -10,6 +11,7 @@ import (
 
 // A Reading is one process's count of one case.
 type Reading struct {
+	WarmUp   int // calls before the counted ones
 	Calls    int
 	Tree     *calltree.Tree // totals over the calls
 	First    *float64       // the first call's instructions, if they can be seen
@@ -21,10 +23,12 @@ type Reading struct {
 	Notes    []string
 	Warnings []string
 
-	warmUp   int     // how many calls of a marked case came before the counted ones
-	totals   []int64 // of Tree, by event
-	isolated bool
-	coarse   bool
+	totals     []int64 // of Tree, by event
+	isolated   bool
+	coarse     bool
+	partial    bool // Some of the calls' work is not in Tree.
+	took       time.Duration
+	inspection *inspection // nil unless it was made straight after the reading
 }
 
 // Note adds a note, unless the reading has it.
@@ -50,7 +54,7 @@ func summarize(readings []*Reading) Count {
 	slices.SortStableFunc(readings, func(a, b *Reading) int { return slices.Compare(a.totals, b.totals) })
 	median := readings[len(readings)/2]
 	count := Count{
-		Calls: median.Calls, Events: map[string]float64{}, Repeats: len(readings), Exact: len(readings) > 1 && agree(readings),
+		Window: Window{WarmUp: median.WarmUp, Calls: median.Calls}, Events: map[string]float64{}, Repeats: len(readings), Exact: len(readings) > 1 && agree(readings),
 		Isolated: true, Coarse: median.coarse, First: median.First, Tree: median.Tree, Notes: median.Notes,
 		PageHeap: float64(max(0, median.SetAside)) / float64(median.Calls),
 	}
@@ -60,6 +64,9 @@ func summarize(readings []*Reading) Count {
 			values = append(values, float64(r.totals[event])/float64(r.Calls))
 		}
 		count.Events[name] = values[len(readings)/2]
+		if event == 0 && len(readings) >= ManyRepeats && !count.Exact {
+			count.Interval = medianInterval(values)
+		}
 		if spread := stats.Range(values); spread > 0 || event == 0 && !count.Exact && len(readings) > 1 {
 			if count.Spreads == nil {
 				count.Spreads = map[string]float64{}
@@ -69,6 +76,7 @@ func summarize(readings []*Reading) Count {
 	}
 	for _, r := range readings {
 		count.Isolated = count.Isolated && r.isolated
+		count.Partial = count.Partial || r.partial
 		for _, warning := range r.Warnings {
 			if !slices.Contains(count.Warnings, warning) {
 				count.Warnings = append(count.Warnings, warning)
@@ -76,4 +84,11 @@ func summarize(readings []*Reading) Count {
 		}
 	}
 	return count
+}
+
+// medianInterval bounds the true median of ManyRepeats sorted values, with 99% confidence.
+func medianInterval(sorted []float64) *[2]float64 {
+	// The chance that at most two of fifteen fall on one side of it is 121 in 32,768.
+	const outside = 2
+	return &[2]float64{sorted[outside], sorted[len(sorted)-1-outside]}
 }

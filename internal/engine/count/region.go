@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/trace/calltree"
@@ -13,10 +14,15 @@ import (
 // and asks for its dumps, by itself.
 func MarkedArgs() []string { return []string{"--instr-atstart=no", "--vgdb=no"} }
 
+// protocolEffort is more than a kit needs to read a command and answer it.
+const protocolEffort = 20_000
+
 // A Region is what Callgrind dumped of one command of a worker that marks its calls.
 type Region struct {
 	Tree    *calltree.Tree
-	Entries int // how often the marked loop was entered
+	Entries int     // how often the marked loop was entered
+	Resets  bool    // A reset came before each entry.
+	Effort  float64 // as in Stretch, for the whole command
 }
 
 // Region reads the dump that came with an answer. It takes both results of a session's command.
@@ -28,12 +34,16 @@ func (p *Process) Region(answer backend.Answer, err error) (Region, error) {
 	if err != nil {
 		return Region{}, err
 	}
+	effort := float64(blockSize*blocksIn(dumps) + dumpEffort*int64(len(dumps)-1))
+	if wanted := p.strategy.Traits(p.Backend).Trigger; wanted != "" {
+		dumps = slices.DeleteFunc(dumps, func(dump []byte) bool { return !strings.Contains(trigger(dump), wanted) })
+	}
 	if len(dumps) == 0 {
 		return Region{}, fmt.Errorf("worker %q says that it marks its calls, but Callgrind wrote no dump.\n"+
 			"It may be running in a child process, or the temporary folder may be full", p.Backend.Name)
 	}
 	tree, err := sum(dumps)
-	return Region{tree, max(1, answer.Regions)}, err
+	return Region{Tree: tree, Entries: max(1, answer.Regions), Resets: answer.Regions > 0, Effort: effort}, err
 }
 
 // Arrange roots the measured thread's stacks at the function that holds the

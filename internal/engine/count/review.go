@@ -10,24 +10,44 @@ import (
 
 var spawners = []string{"fork", "_Fork", "vfork", "posix_spawn", "posix_spawnp", "__spawni", "syscall.forkExec"}
 
+var clockReaders = []string{
+	"clock_gettime", "__clock_gettime", "gettimeofday", "__gettimeofday", "gettimeofday_syscall", "time", "time_syscall", "clock", "time.Now", "time.Since",
+}
+
+// An interpreter reads the clock whenever it takes a lock with a time limit.
+var lockTakers = []string{"PyThread_acquire_lock_timed", "_PyMutex_LockTimed", "take_gil"}
+
 // review adds what a user must know to read the count.
 func review(r *Reading) {
-	var elsewhere int64
-	spawns := false
+	spawns, timed := false, false
 	for _, context := range r.Tree.Contexts {
-		if context.Stack[len(context.Stack)-1] == calltree.OtherThreads {
-			elsewhere += context.Total(0)
-		}
 		name, _, _ := strings.Cut(context.Stack[0], "@")
 		spawns = spawns || slices.Contains(spawners, name)
+		if slices.Contains(clockReaders, name) && context.Total(0) > 0 {
+			timed = timed || !slices.ContainsFunc(context.Stack, func(caller string) bool { return slices.Contains(lockTakers, caller) })
+		}
 	}
-	if elsewhere != 0 {
+	if elsewhere := onOtherThreads(r.Tree); elsewhere != 0 {
 		r.Doubtful = true
 		r.Note(fmt.Sprintf("%.1f%% of the count is work on other threads", 100*float64(elsewhere)/float64(r.totals[0])))
 	}
-	if spawns {
-		r.Warnings = append(r.Warnings, "the call starts other processes, and their instructions are not counted; `attrib record` counts a whole process tree")
+	if timed {
+		r.Note("the call reads the clock. Calls take some fifty times longer under Valgrind, so any work that is due by the clock is counted too often")
 	}
+	if spawns {
+		r.partial = true
+		r.Warn("the call starts other processes, and their instructions are not counted; `attrib record` counts a whole process tree")
+	}
+}
+
+// onOtherThreads returns the instructions of a tree that are not the serving thread's.
+func onOtherThreads(tree *calltree.Tree) (total int64) {
+	for _, context := range tree.Contexts {
+		if context.Stack[len(context.Stack)-1] == calltree.OtherThreads {
+			total += context.Total(0)
+		}
+	}
+	return total
 }
 
 // compareCosts warns if calls made in another way cost more or less than the counted ones.
@@ -40,8 +60,8 @@ func (r *Reading) compareCosts(other, tolerance float64, how string) {
 }
 
 const (
-	// RunTolerance is how far allocators alone make the cost of a run of calls vary.
-	RunTolerance = 0.01
+	// A cost that depends on n by more than this could decide a usual gate.
+	runTolerance = 0.01
 	// The call after a set-up finds other blocks free than later ones do.
 	firstTolerance = 0.10
 	// Two runs of calls take other paths through the allocator, which moves this much between functions.

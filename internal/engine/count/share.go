@@ -23,10 +23,10 @@ func (t *tally) firstPass(ctx context.Context, indices []int) {
 		}
 	}
 	if len(forking) < fewestToShare {
-		t.pass(ctx, indices, firstRepeats)
+		t.pass(ctx, indices, leader, follower)
 		return
 	}
-	t.pass(ctx, others, firstRepeats)
+	t.pass(ctx, others, leader, follower)
 	t.forkOnce(ctx, forking)
 }
 
@@ -41,8 +41,7 @@ func (t *tally) mayShareRepeats(b *backend.Backend) bool {
 // Such a repeat can only confirm a count. Where it differs or fails, the cases
 // before it may be the cause, so it is taken again in a child.
 func (t *tally) forkOnce(ctx context.Context, indices []int) {
-	t.pass(ctx, indices, 1)
-	t.opts.Done, t.opts.Examine = nil, false
+	t.pass(ctx, indices, leader)
 	counted := slices.DeleteFunc(slices.Clone(indices), func(i int) bool { return len(t.readings[i]) == 0 })
 
 	var pool errgroup.Group
@@ -54,7 +53,7 @@ func (t *tally) forkOnce(ctx context.Context, indices []int) {
 		})
 	}
 	_ = pool.Wait()
-	t.pass(ctx, slices.DeleteFunc(counted, func(i int) bool { return len(t.readings[i]) > 1 }), 1)
+	t.pass(ctx, slices.DeleteFunc(counted, func(i int) bool { return len(t.readings[i]) > 1 }), follower)
 }
 
 // confirmBatch repeats the first readings in one process, and enters twice those that recur.
@@ -63,6 +62,7 @@ func (t *tally) confirmBatch(ctx context.Context, batch []int) {
 	p.Options.Together, p.Options.Coarse = true, true
 	defer p.stop()
 	for _, i := range batch {
+		t.firstRead[i].awaitNextSecond(ctx)
 		if ctx.Err() != nil || p.ready() != nil {
 			return
 		}

@@ -14,8 +14,8 @@ type Strategy interface {
 	Args(b *backend.Backend, scratch string) []string
 	// Start prepares a process that has just started.
 	Start(p *Process) error
-	// Count fills in a reading of n calls, or of as many as suit the case if n is 0.
-	Count(p *Process, c suite.Case, n int, r *Reading) error
+	// Count fills in a reading of a window's calls, and says in it which it counted.
+	Count(p *Process, c suite.Case, w Window, r *Reading) error
 }
 
 // Traits are what the engine must know about a strategy.
@@ -26,6 +26,8 @@ type Traits struct {
 	Coarse bool
 	// Fragile says that a process is unfit for more after a case has failed in it.
 	Fragile bool
+	// Trigger, if set, is in the reason for each dump that holds calls. Other dumps are thrown away.
+	Trigger string
 }
 
 // A repeater can confirm a reading from the totals of its dumps alone.

@@ -1,7 +1,7 @@
 package count
 
 import (
-	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -74,22 +74,28 @@ func (s *Subtraction) Start(p *Process) error {
 }
 
 // Count reads the difference between two runs of calls.
-func (s *Subtraction) Count(p *Process, of suite.Case, n int, r *Reading) error {
+func (s *Subtraction) Count(p *Process, of suite.Case, w Window, r *Reading) error {
 	first, err := p.stretch(of, 1, p.Session.Calls)
 	if err != nil {
 		return err
 	}
+	if w.Long {
+		return p.subtractLong(of, w, first, r)
+	}
+	n := w.Calls
 	if n == 0 {
 		n, err = p.chooseSubtracted(of, first)
 		if err != nil {
 			return err
 		}
 	}
-	r.Calls = n
-	if done, err := s.countLinear(p, of, first, r); done || err != nil {
-		return err
+	r.Calls, r.WarmUp = n, 1
+	if w.WarmUp <= 1 {
+		if done, err := s.countLinear(p, of, first, r); done || err != nil {
+			return err
+		}
 	}
-	short, long, err := p.cleanPair(of, r)
+	short, long, err := p.cleanPair(of, w, r)
 	if err != nil {
 		return err
 	}
@@ -97,13 +103,20 @@ func (s *Subtraction) Count(p *Process, of suite.Case, n int, r *Reading) error 
 		s.edges = append(s.edges, edge)
 	}
 	regions := long.regions - short.regions
-	examine := p.Options.Examine && regions == 0 && Instructions(r.Tree) > 0
-	if examine {
-		if err := p.examineSubtracted(of, long, long.calls+n, r); err != nil {
-			return err
+	if regions == 0 && first.clocked && long.clocked {
+		// What the longer run costs beyond its calls, the first one does too.
+		edge := float64(long.instructions()) - float64(Instructions(r.Tree))/float64(n)*float64(long.calls)
+		if cost := math.Round(float64(first.instructions()) - edge); cost > 0 {
+			r.First = &cost
 		}
 	}
-	if p.Backend.Can.Kit && first.clocked && (examine || regions > 0) {
+	return p.finishSubtracted(of, first, regions, r)
+}
+
+// finishSubtracted takes the cost of the clock out of calls that were timed one
+// by one, and roots and checks the reading's tree.
+func (p *Process) finishSubtracted(of suite.Case, first *stretch, regions int, r *Reading) error {
+	if p.Backend.Can.Kit && first.clocked && regions > 0 {
 		if err := p.subtractFixed(of, first, regions, r); err != nil {
 			return err
 		}
@@ -116,10 +129,10 @@ func (s *Subtraction) Count(p *Process, of suite.Case, n int, r *Reading) error 
 // cleanPair makes two runs that differ by the reading's calls, and puts their
 // difference into it. Answers of different lengths cost differently, so it may
 // try again with longer runs, whose times are closer in ratio.
-func (p *Process) cleanPair(of suite.Case, r *Reading) (short, long *stretch, err error) {
+func (p *Process) cleanPair(of suite.Case, w Window, r *Reading) (short, long *stretch, err error) {
 	const attempts = 4
 	n := r.Calls
-	short, err = p.settled(of, shorterRun(n), r)
+	short, err = p.settled(of, shorterRun(n), w.WarmUp, r)
 	for attempt := 1; err == nil; attempt++ {
 		long, err = p.stretch(of, short.calls+n, p.Session.More)
 		if err != nil {
@@ -208,34 +221,28 @@ func (p *Process) chooseSubtracted(of suite.Case, first *stretch) (int, error) {
 	return ChooseCalls(two.instructions() - one.instructions()), nil
 }
 
-// settled repeats a command of m calls until two in a row cost the same. Each
-// preparation leaves the heap to the next, and that takes a few to settle.
-func (p *Process) settled(of suite.Case, m int, r *Reading) (last *stretch, err error) {
-	for range 5 {
+// settled repeats a command of m calls until the warm-up is over or, if that is
+// 0, until two in a row cost the same. Each preparation leaves the heap to the
+// next, and that takes a few to settle.
+func (p *Process) settled(of suite.Case, m, warmUp int, r *Reading) (last *stretch, err error) {
+	const most = 5
+	for round := 1; ; round++ {
 		before := last
 		last, err = p.stretch(of, m, p.Session.More)
 		if err != nil {
 			return nil, err
 		}
+		r.WarmUp += m
 		// Without the clock's cuts the answer is in the cost too, and never settles.
-		if before != nil && (!last.clocked || before.instructions() == last.instructions()) {
+		same := before != nil && (!last.clocked || before.instructions() == last.instructions())
+		if warmUp > 1 && r.WarmUp < warmUp {
+			continue
+		}
+		if same || warmUp > 1 || round == most {
+			r.Doubtful = r.Doubtful || !same
 			return last, nil
 		}
 	}
-	r.Doubtful = true
-	return last, nil
-}
-
-func (p *Process) examineSubtracted(of suite.Case, long *stretch, calls int, r *Reading) error {
-	longer, err := p.stretch(of, calls, p.Session.More)
-	if err != nil {
-		return err
-	}
-	next, _, err := p.difference(long, longer, r.Calls, &Reading{})
-	if err == nil {
-		r.compareCosts(float64(Instructions(next))/float64(r.Calls), RunTolerance, fmt.Sprintf("over the next %d", r.Calls))
-	}
-	return err
 }
 
 // subtractFixed uses a kit's empty calls to take the clock's readings out of

@@ -10,6 +10,7 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
 // A tally gathers readings from several processes at once.
@@ -18,14 +19,24 @@ type tally struct {
 	opts     Options
 	requests []Request
 
-	mu       sync.Mutex
-	readings [][]*Reading
-	errs     []error
+	mu          sync.Mutex
+	readings    [][]*Reading
+	errs        []error
+	inspections []*inspection
+
+	firstRead []*moment // when each request was first read
 }
 
 func newTally(e Engine, requests []Request, opts Options) *tally {
 	n := len(requests)
-	return &tally{engine: e, opts: opts, requests: slices.Clone(requests), readings: make([][]*Reading, n), errs: make([]error, n)}
+	t := &tally{
+		engine: e, opts: opts, requests: slices.Clone(requests),
+		readings: make([][]*Reading, n), errs: make([]error, n), inspections: make([]*inspection, n),
+	}
+	for range n {
+		t.firstRead = append(t.firstRead, newMoment())
+	}
+	return t
 }
 
 // countable returns the indices of the requests whose workers can make calls.
@@ -47,7 +58,7 @@ func (t *tally) repeatUnsure(ctx context.Context, indices []int) {
 		if t.errs[i] != nil || len(r) != firstRepeats || ctx.Err() != nil {
 			continue
 		}
-		t.requests[i].Calls = min(r[0].Calls, r[1].Calls)
+		t.requests[i].Window.Calls = min(r[0].Calls, r[1].Calls)
 		switch {
 		case r[0].Calls != r[1].Calls:
 			t.readings[i] = nil
@@ -56,30 +67,45 @@ func (t *tally) repeatUnsure(ctx context.Context, indices []int) {
 			unsure = append(unsure, i)
 		}
 	}
-	t.opts.Done, t.opts.Examine = nil, false
-	t.pass(ctx, unsure, unsteadyRepeats-firstRepeats)
-	t.pass(ctx, anew, unsteadyRepeats)
+	repeats := cmp.Or(t.opts.Repeats, inexactRepeats)
+	t.pass(ctx, unsure, slices.Repeat([]role{follower}, repeats-firstRepeats)...)
+	t.pass(ctx, anew, slices.Repeat([]role{follower}, repeats)...)
 }
 
 func (t *tally) counts() []Count {
 	counts := make([]Count, len(t.requests))
-	for i := range counts {
-		counts[i].Err = t.errs[i]
-		if t.errs[i] == nil && len(t.readings[i]) > 0 {
-			counts[i] = summarize(t.readings[i])
+	index := requestIndex{}
+	for i, request := range t.requests {
+		if t.errs[i] != nil || len(t.readings[i]) == 0 {
+			counts[i].Err = t.errs[i]
+			continue
 		}
+		c := summarize(t.readings[i])
+		c.Window.Long = request.Window.Long
+		if in := t.inspections[i]; in != nil {
+			c.Course, c.Partial = in.course, c.Partial || in.partial
+			c.Warnings = append(c.Warnings, in.warnings...)
+		}
+		if name := index.in(c.Tree); name != "" && !managed(request.Target.Backend) {
+			c.Partial = true
+			c.Warnings = append(c.Warnings, symbols.Demangle(name)+" makes client requests of Callgrind's, such as CALLGRIND_TOGGLE_COLLECT, "+
+				"which can hide some of the work from the count.\nTake them out, or build with -DNVALGRIND")
+		}
+		counts[i] = c
 	}
 	return counts
 }
 
-// pass takes more readings of the requests with these indices.
-func (t *tally) pass(ctx context.Context, indices []int, repeats int) {
+// pass takes one more reading in each role of the requests with these indices.
+func (t *tally) pass(ctx context.Context, indices []int, roles ...role) {
 	var pool errgroup.Group
 	pool.SetLimit(max(1, t.opts.Jobs))
-	for _, batch := range t.batches(indices, repeats) {
-		for repeat := range repeats {
+	batches := t.batches(indices, len(roles))
+	// All leaders start before any follower, which would hold its place while it waits.
+	for _, role := range roles {
+		for _, batch := range batches {
 			pool.Go(func() error {
-				t.countBatch(ctx, batch, repeat == 0)
+				t.countBatch(ctx, batch, role)
 				return nil
 			})
 		}
@@ -125,30 +151,61 @@ func (t *tally) process(ctx context.Context, batch []int) *Process {
 	return p
 }
 
-func (t *tally) countBatch(ctx context.Context, batch []int, leading bool) {
+func (t *tally) countBatch(ctx context.Context, batch []int, role role) {
 	p := t.process(ctx, batch)
-	p.Options.Examine = t.opts.Examine && leading
+	p.Options.Examine = t.opts.Examine && role == leader
 	p.fewThreads = p.forks() && len(batch) > 1
 	p.Options.Coarse = t.opts.Coarse && !t.opts.Isolate && !p.forks() && p.strategy.Traits(p.Backend).Coarse
 	defer p.stop()
+	uninspected := map[int]*Reading{}
 	for _, i := range batch {
-		t.mu.Lock()
-		failed := t.errs[i] != nil
-		t.mu.Unlock()
+		p.turn = t.turn(ctx, i, role)
 		// Where cases share a process, leaving one out would change what follows it.
-		if ctx.Err() != nil || failed && p.forks() {
+		if ctx.Err() != nil || t.failed(i) && p.forks() {
 			continue
 		}
 		p.known = func(calls int, instructions int64) *calltree.Tree { return t.known(i, calls, instructions) }
-		r, err := p.count(t.requests[i].Target.Case, t.requests[i].Calls)
+		r, err := p.count(t.requests[i].Target.Case, t.requests[i].Window)
+		p.turn.read()
 		if ctx.Err() != nil {
 			return
 		}
 		t.record(i, r, err)
-		if t.opts.Done != nil && leading {
-			t.opts.Done()
+		if err == nil && p.turn.inspects && r.inspection == nil {
+			uninspected[i] = r
+		} else if role == leader {
+			t.done()
 		}
 	}
+	for _, i := range batch {
+		if r := uninspected[i]; r != nil && ctx.Err() == nil && p.ready() == nil {
+			t.inspectLater(p, i, r)
+			t.done()
+		}
+	}
+}
+
+// inspectLater inspects a case in a shared process, once all its cases are read.
+func (t *tally) inspectLater(p *Process, i int, r *Reading) {
+	in := p.inspect(t.requests[i].Target.Case, r, t.requests[i].Look)
+	if !p.Session.Alive() || p.exhausted() {
+		p.stop()
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.inspections[i] = in
+}
+
+func (t *tally) done() {
+	if t.opts.Done != nil {
+		t.opts.Done()
+	}
+}
+
+func (t *tally) failed(i int) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.errs[i] != nil
 }
 
 // known spares a repeat the parsing of a tree that record would throw away.
@@ -176,5 +233,6 @@ func (t *tally) record(i int, r *Reading, err error) {
 			r.Tree, r.coarse = earlier.Tree, earlier.coarse
 		}
 	}
+	t.inspections[i] = cmp.Or(t.inspections[i], r.inspection)
 	t.readings[i] = append(t.readings[i], r)
 }

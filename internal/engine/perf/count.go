@@ -70,13 +70,13 @@ func (e *Engine) Count(ctx context.Context, requests []count.Request, opts count
 func (e *Engine) calibrate(ctx context.Context, requests []count.Request) (all []*tally) {
 	least := map[backend.Name]int{}
 	for _, r := range requests {
-		c := &tally{target: r.Target, calls: r.Calls, values: map[string][]float64{}}
+		c := &tally{target: r.Target, calls: r.Window.Calls, values: map[string][]float64{}}
 		all = append(all, c)
 		if ctx.Err() != nil {
 			continue
 		}
 		c.err = r.Target.Backend.Countable(ctx)
-		if c.err == nil && r.Calls == 0 {
+		if c.err == nil && r.Window.Calls == 0 {
 			var calls int
 			calls, c.err = e.chooseCalls(ctx, r.Target)
 			if name := r.Target.Name(); c.err == nil && (least[name] == 0 || calls < least[name]) {
@@ -200,7 +200,7 @@ func (c *tally) summarize(events []string) count.Count {
 	if c.err != nil || c.repeats < 3 {
 		return count.Count{Err: c.err}
 	}
-	result := count.Count{Calls: c.calls, Repeats: c.repeats, Isolated: true, Events: map[string]float64{}, Spreads: map[string]float64{}}
+	result := count.Count{Window: count.Window{Calls: c.calls}, Repeats: c.repeats, Isolated: true, Events: map[string]float64{}, Spreads: map[string]float64{}}
 	for _, event := range events {
 		values := c.values[event]
 		if len(values) < c.repeats {

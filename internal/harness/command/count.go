@@ -36,8 +36,8 @@ func (f *families) Args(_ *backend.Backend, scratch string) []string {
 func (*families) Start(*count.Process) error { return nil }
 
 // Count counts one run, unless it is asked for more.
-func (f *families) Count(p *count.Process, c suite.Case, n int, r *count.Reading) error {
-	r.Calls = cmp.Or(n, 1)
+func (f *families) Count(p *count.Process, c suite.Case, w count.Window, r *count.Reading) error {
+	r.Calls = cmp.Or(w.Calls, 1)
 	if err := f.run(p, c, r.Calls); err != nil {
 		return err
 	}

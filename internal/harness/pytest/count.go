@@ -29,8 +29,8 @@ func (t *tests) Start(p *count.Process) error {
 	return nil
 }
 
-func (t *tests) Count(p *count.Process, c suite.Case, n int, r *count.Reading) error {
-	if err := t.Subtraction.Count(p, c, n, r); err != nil {
+func (t *tests) Count(p *count.Process, c suite.Case, w count.Window, r *count.Reading) error {
+	if err := t.Subtraction.Count(p, c, w, r); err != nil {
 		return err
 	}
 	defer p.Discard()

@@ -18,6 +18,7 @@ type Gate struct {
 	rules      []rule // the longest pattern first
 	override   bool
 	failSlower bool
+	strict     bool
 }
 
 type rule struct {
@@ -30,11 +31,13 @@ type rule struct {
 type Rules struct {
 	Limit      string // If set, it replaces the suite's limits.
 	FailSlower bool
+	// Strict refuses to pass a case that is inconclusive, or an edit that was not measured.
+	Strict bool
 }
 
 // New makes a gate from limits by glob over ids, and further rules.
 func New(limits map[string]string, rules Rules) (*Gate, error) {
-	g := &Gate{override: rules.Limit != "", failSlower: rules.FailSlower}
+	g := &Gate{override: rules.Limit != "", failSlower: rules.FailSlower, strict: rules.Strict}
 	if g.override {
 		limits = map[string]string{"*": rules.Limit}
 	}
@@ -103,13 +106,12 @@ func (r *Result) addCases(outcome Outcome, keys []string, what string) {
 func (g *Gate) Apply(judged *store.Run) (*store.Run, Result) {
 	run := new(*judged)
 	run.Comparisons = slices.Clone(judged.Comparisons)
-	var over, slower, uncounted, untimed, failed, disagreeing []string
+	var over, open, slower, uncounted, untimed, failed, disagreeing []string
 	for i := range run.Comparisons {
 		c := &run.Comparisons[i]
 		if limit, ok := g.Limit(c.ID); ok && c.Error == "" {
-			if event := c.Event(); metric.Of(event).Work {
-				count := c.Counts[event]
-				c.Limit, c.OverLimit = limit.String(), count.Moved && !c.LayoutOnly && limit.Passed(count.Was, count.Now-max(c.Layout, 0))
+			if metric.Of(c.Event()).Work {
+				*c = g.mark(*c, limit, run.OtherMachine)
 			} else {
 				uncounted = append(uncounted, c.Key)
 			}
@@ -123,6 +125,9 @@ func (g *Gate) Apply(judged *store.Run) (*store.Run, Result) {
 		}
 		if c.OverLimit {
 			over = append(over, c.Key)
+		}
+		if c.Inconclusive {
+			open = append(open, c.Key)
 		}
 		if c.FailSlower {
 			slower = append(slower, c.Key)
@@ -149,6 +154,7 @@ func (g *Gate) Apply(judged *store.Run) (*store.Run, Result) {
 	r.addCases(Finding, disagreeing, "gave different results on different backends")
 	r.addCases(NotDone, failed, "could not be measured")
 	r.addCases(NotDone, untimed, "got no usable verdict from the clock, which --fail-slower needs")
+	g.addDoubts(&r, open, run.Unmeasured)
 	if g.override {
 		r.addCases(NotDone, uncounted, "had no count of instructions on both sides, which --limit needs")
 	} else {

@@ -89,7 +89,7 @@ func TestOutcomes(t *testing.T) {
 			run.Comparisons[0].LayoutOnly = true
 		}
 		g, _ := New(nil, Rules{Limit: "1%", FailSlower: test.failSlower})
-		if _, got := g.Apply(run); got.Outcome != test.want || (len(got.Reasons) == 0) != (test.want == Pass) {
+		if _, got := g.Apply(run); got.Outcome != test.want || (len(got.Reasons) == 0) != (test.want == Pass && name != "within spread") {
 			t.Errorf("%s: got %+v, want %v", name, got, test.want)
 		}
 	}

@@ -31,7 +31,7 @@ type counter interface {
 type Options struct {
 	Engine   counter
 	Counting count.Options
-	Calls    int // 0 lets each count choose
+	Windows  map[backend.Name]count.Window // A case without one lets its count choose.
 	Log      backend.Log
 }
 
@@ -43,7 +43,7 @@ const (
 // A subject is one case, with all that was seen of it.
 type subject struct {
 	backend.Target
-	calls     int
+	window    count.Window
 	usual     []*sample              // each from a fresh process
 	control   *sample                // as usual, but in a process like the screen's
 	screened  map[*setting]*sample   // perhaps from a shared process
@@ -78,7 +78,7 @@ type auditor struct {
 func examine(ctx context.Context, targets []backend.Target, o Options) ([]Case, error) {
 	a := &auditor{Options: o}
 	for _, t := range targets {
-		a.cases = append(a.cases, &subject{Target: t, calls: o.Calls, screened: map[*setting]*sample{}, recounted: map[*setting][]*sample{}})
+		a.cases = append(a.cases, &subject{Target: t, window: o.Windows[t.Name()], screened: map[*setting]*sample{}, recounted: map[*setting][]*sample{}})
 	}
 	a.run(ctx, "counting", asUsual(a.cases))
 	// A seed from the clock may change only once a second.
@@ -105,7 +105,7 @@ func (a *auditor) where(want func(*subject) bool) []*subject {
 }
 
 func asUsual(cases []*subject) pass {
-	return pass{setting: usual, cases: cases, keep: func(c *subject, s *sample) { c.usual, c.calls = append(c.usual, s), s.calls }}
+	return pass{setting: usual, cases: cases, keep: func(c *subject, s *sample) { c.usual, c.window.Calls = append(c.usual, s), s.calls }}
 }
 
 // screen shares processes, as count does: most cases are steady, and starting
@@ -188,7 +188,7 @@ func (a *auditor) run(ctx context.Context, what string, passes ...pass) {
 			mu.Lock()
 			defer mu.Unlock()
 			for i, count := range counts {
-				cases[i].record(p, requests[i].Calls, count)
+				cases[i].record(p, requests[i].Window.Calls, count)
 			}
 			return nil
 		})
@@ -210,7 +210,7 @@ func (c *subject) record(p pass, calls int, count count.Count) {
 		c.err = errors.New("it was not counted")
 		return
 	}
-	s := &sample{count: count.Events["Ir"], calls: count.Calls, isolated: count.Isolated}
+	s := &sample{count: count.Events["Ir"], calls: count.Window.Calls, isolated: count.Isolated}
 	if len(c.usual) == 0 {
 		c.notes = slices.Concat(count.Warnings, count.Notes)
 	}

@@ -26,7 +26,7 @@ func (m *model) Count(_ context.Context, requests []count.Request, o count.Optio
 	defer m.mu.Unlock()
 	counts := make([]count.Count, len(requests))
 	for i, r := range requests {
-		counts[i] = count.Count{Calls: 20, Repeats: 1, Isolated: !o.Together || i == 0, Events: map[string]float64{"Ir": m.cost(r.Target.ID, o)}}
+		counts[i] = count.Count{Window: count.Window{Calls: 20}, Repeats: 1, Isolated: !o.Together || i == 0, Events: map[string]float64{"Ir": m.cost(r.Target.ID, o)}}
 	}
 	return counts
 }

@@ -26,8 +26,8 @@ type Case struct {
 	Steady *bool     `json:"steady,omitempty"` // nil if the case failed
 	Tried  []Cause   `json:"tried,omitempty"`
 	Causes []Finding `json:"causes,omitempty"` // the largest first
-	// Noise is the highest count over the lowest, less one. It leaves out Order,
-	// since a gate counts a case alone before it believes a move.
+	// Noise is the highest count over the lowest, less one. It leaves out Order and
+	// Calls, since a gate counts a case alone, and both sides over the same calls.
 	Noise          *float64 `json:"noise,omitempty"`
 	SuggestedLimit string   `json:"suggested_limit,omitempty"`
 	Limit          string   `json:"limit,omitempty"` // the one that applies today
@@ -105,7 +105,7 @@ func (a *auditor) results() []Case {
 			a.Log.Note("%s is left out: %v", c.Key(), c.err)
 			continue
 		}
-		r := Case{ID: c.ID, Backend: c.Backend.Name, Labels: c.Labels, Key: c.Key(), Calls: c.calls, Notes: c.notes}
+		r := Case{ID: c.ID, Backend: c.Backend.Name, Labels: c.Labels, Key: c.Key(), Calls: c.window.Calls, Notes: c.notes}
 		if c.err != nil {
 			r.Error = c.err.Error()
 		} else {
@@ -164,13 +164,17 @@ func (c *subject) judge(r *Case) {
 			furthest = least
 		}
 		r.Causes = append(r.Causes, Finding{cause, least.count, most.count, most.count/least.count - 1, setting[furthest], varying(seen[cause])})
-		if cause != Order {
+		if cause != Order && cause != Calls {
 			r.Least, r.Most = min(r.Least, least.count), max(r.Most, most.count)
 		}
 	}
 	slices.SortStableFunc(r.Causes, func(a, b Finding) int { return cmp.Compare(b.Spread, a.Spread) })
 	r.Steady, r.Noise = new(len(r.Causes) == 0), new(r.Most/r.Least-1)
-	if *r.Noise > 0 {
+	// A limit above such noise would pass nearly any regression.
+	const mostNoise = 0.1
+	if *r.Noise > mostNoise {
+		r.Notes = append(r.Notes, "it is too noisy for any useful limit; remove the cause, or gate on the clock")
+	} else if *r.Noise > 0 {
 		r.SuggestedLimit = limitAbove(*r.Noise)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/attrib/attrib/internal/engine/count"
+
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/judge/gate"
 	"github.com/attrib/attrib/internal/pipeline"
@@ -36,7 +38,11 @@ func Run(ctx context.Context, spec pipeline.Spec, log backend.Log) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	cases, err := examine(ctx, selected.Targets, Options{Engine: engine, Counting: spec.Count.Options, Calls: spec.Count.Calls, Log: log})
+	windows, err := usualWindows(ctx, p, spec, selected)
+	if err != nil {
+		return nil, err
+	}
+	cases, err := examine(ctx, selected.Targets, Options{Engine: engine, Counting: spec.Count.Options, Windows: windows, Log: log})
 	if err != nil {
 		return nil, err
 	}
@@ -44,4 +50,28 @@ func Run(ctx context.Context, spec pipeline.Spec, log backend.Log) (*Result, err
 		return nil, errors.New("no backend has code for the selected cases")
 	}
 	return &Result{Cases: cases, Verdict: Apply(limits, cases), Failures: selected.Failures}, nil
+}
+
+// usualWindows returns the calls that a gate would count of each case.
+func usualWindows(ctx context.Context, p *pipeline.Project, spec pipeline.Spec, selected pipeline.Selected) (map[backend.Name]count.Window, error) {
+	paired, err := p.Pair(ctx, spec.Choice, selected, pipeline.Other{})
+	if err != nil {
+		return nil, err
+	}
+	counting := *spec.Count
+	counting.Options.Once, counting.Thorough = true, true
+	result, err := p.Measure(ctx, pipeline.Spec{Count: &counting, Ungated: true}, paired)
+	if err != nil {
+		return nil, err
+	}
+	windows := map[backend.Name]count.Window{}
+	for _, o := range result.Outcomes {
+		w := o.Now.Count.Window
+		if !w.Long {
+			// A short warm-up is chosen anew in each process, as it is in a gate.
+			w.WarmUp = 0
+		}
+		windows[o.Now.Target.Name()] = w
+	}
+	return windows, nil
 }

@@ -94,9 +94,9 @@ func (s *setting) requests(cases []*subject) ([]count.Request, []*subject) {
 	}
 	requests := make([]count.Request, len(cases))
 	for i, c := range cases {
-		requests[i] = count.Request{Target: c.Target, Calls: c.calls}
+		requests[i] = count.Request{Target: c.Target, Window: c.window}
 		if s.calls != nil {
-			requests[i].Calls = s.calls(c.calls, c.usual[0].count)
+			requests[i].Window.Calls = s.calls(c.window.Calls, c.usual[0].count)
 		}
 	}
 	return requests, cases

@@ -68,8 +68,11 @@ func (h *history) count(ctx context.Context, commit checkout.Commit) (Count, err
 	case !side.Counted():
 		return Count{}, &SkipError{Reason: "fails the case", Err: fmt.Errorf("at %s: %w", commit.Short(), side.Err)}
 	}
-	// A count can depend on the number of calls, so all commits get the first one's.
-	h.counting.Calls = side.Count.Calls
+	// A count that depends on n is only like another over the same calls. A steady
+	// one stands for any, so the first long window is kept for all later commits.
+	if side.Count.Window.Long || side.Count.Course == nil {
+		h.counting.Window = side.Count.Window
+	}
 	c := side.Case()
 	event := c.Event()
 	if !metric.Of(event).Work {
