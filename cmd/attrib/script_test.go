@@ -28,6 +28,7 @@ func TestMain(m *testing.M) {
 //	[pmu], [shared], [root]       hardware counters; the sample files; uid 0
 //	[perfevents]                  perf is there, and the kernel allows its events
 //	[newvalgrind], [newperf]      the same for $TOOLS/valgrind/bin/valgrind and $TOOLS/perf/bin/perf
+//	[oldpytest], [newpytest]      pytest-benchmark for /usr/bin/python3; the environment $TOOLS/pytest
 //	$REPO, $SHARED, $TOOLS        the checkout; the sample files; testenv.ToolsDir
 //	status N COMMAND…             run a command that must exit with N
 //	json FILE PATH OP VALUE       check one value of a JSON file (or of stdout)
@@ -73,6 +74,10 @@ func condition(name string) (bool, error) {
 		name = filepath.Join(testenv.ToolsDir(), "valgrind", "bin", "valgrind")
 	case "newperf":
 		name = filepath.Join(testenv.ToolsDir(), "perf", "bin", "perf")
+	case "newpytest":
+		name = filepath.Join(testenv.ToolsDir(), "pytest", "bin", "pytest")
+	case "oldpytest":
+		return testenv.InCI() || exec.Command("/usr/bin/python3", "-c", "import pytest_benchmark, pytest_asyncio").Run() == nil, nil
 	case "perfevents":
 		return testenv.InCI() || exec.Command("perf", "stat", "-e", "task-clock:u", "true").Run() == nil, nil
 	case "pmu":

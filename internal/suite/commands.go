@@ -4,9 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -19,8 +23,8 @@ type Command struct {
 }
 
 // settleCommands reads the backend's [backend.commands] table, if it has one.
-func (b *Backend) settleCommands() (err error) {
-	if b.RawCommands == nil {
+func (b *Backend) settleCommands(suiteDir string) (err error) {
+	if len(b.RawCommands) == 0 {
 		return nil
 	}
 	if len(b.Run) > 0 {
@@ -30,9 +34,6 @@ func (b *Backend) settleCommands() (err error) {
 	if err != nil {
 		return err
 	}
-	if len(b.Commands) == 0 {
-		return errors.New(`[backend.commands] is empty; add a line such as "pack.small" = '"$ATTRIB_OUT" < small.txt'`)
-	}
 	slices.SortFunc(b.Commands, func(x, y Command) int { return strings.Compare(x.ID, y.ID) })
 	for i, c := range b.Commands[1:] {
 		if c.ID == b.Commands[i].ID {
@@ -40,8 +41,46 @@ func (b *Backend) settleCommands() (err error) {
 		}
 	}
 	b.Run = []string{AnyProgram}
+	if b.Data == nil {
+		dir := b.Dir
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(suiteDir, dir)
+		}
+		b.Data = Inputs(dir, b.Commands...)
+	}
 	return nil
 }
+
+// Inputs returns the patterns of the files under dir that some commands read
+// with <. Both sides must get the same, and a commit may be older than they are.
+func Inputs(dir string, commands ...Command) (patterns []string) {
+	for _, c := range commands {
+		file, err := ParseShell(c.Run)
+		if err != nil {
+			continue
+		}
+		for node := range syntax.Preorder(file) {
+			redirect, ok := node.(*syntax.Redirect)
+			if !ok || redirect.Op != syntax.RdrIn {
+				continue
+			}
+			path, _ := expand.Literal(nil, redirect.Word)
+			if filepath.IsAbs(path) {
+				path, _ = filepath.Rel(dir, path)
+			}
+			if info, err := os.Stat(filepath.Join(dir, path)); err == nil && info.Mode().IsRegular() && filepath.IsLocal(path) {
+				patterns = append(patterns, Literal(path))
+			}
+		}
+	}
+	slices.Sort(patterns)
+	return slices.Compact(patterns)
+}
+
+var globSigns = regexp.MustCompile(`[*?\[\]{}\\]`)
+
+// Literal returns the pattern that matches only this path.
+func Literal(path string) string { return globSigns.ReplaceAllString(path, `\$0`) }
 
 // AnyProgram stands in the run of a backend whose commands name their programs
 // themselves. Like a script, such a backend needs its side's whole tree.
@@ -57,7 +96,7 @@ func readCommands(prefix string, table map[string]any) (commands []Command, err 
 			fields = map[string]any{"run": table[name]}
 		}
 		// TOML makes a table of an id that holds a dot and has no quotes.
-		if len(fields) > 0 && !slices.ContainsFunc(commandKeys, func(key string) bool { return fields[key] != nil }) {
+		if len(fields) > 0 && !hasCommandKey(fields) {
 			inner, err := readCommands(id+".", fields)
 			if err != nil {
 				return nil, err
@@ -72,6 +111,13 @@ func readCommands(prefix string, table map[string]any) (commands []Command, err 
 		commands = append(commands, c)
 	}
 	return commands, nil
+}
+
+func hasCommandKey(fields map[string]any) bool {
+	return slices.ContainsFunc(commandKeys, func(key string) bool {
+		_, isTable := fields[key].(map[string]any)
+		return fields[key] != nil && !isTable
+	})
 }
 
 func readCommand(id string, fields map[string]any) (Command, error) {

@@ -227,7 +227,7 @@ func (s *Suite) validate() error {
 		if b.Name == "go" && s.Go != nil {
 			return errors.New(`the benchmarks of [go] are the backend "go"; give the [[backend]] another name`)
 		}
-		if err := b.settleCommands(); err != nil {
+		if err := b.settleCommands(s.Dir); err != nil {
 			return fmt.Errorf("backend %q: %w", b.Name, err)
 		}
 		if err := b.settle(s.Dir); err != nil {

@@ -11,6 +11,7 @@ package command
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,7 +46,8 @@ func (Harness) Open(_ context.Context, c *backend.Candidate) (*backend.Backend, 
 		b.Cases = append(b.Cases, suite.Case{ID: command.ID, Named: i})
 	}
 	b.Spawn = func(ctx context.Context, config worker.Config) (backend.Process, error) {
-		return spawn(ctx, config, c.Entry)
+		w, err := spawn(ctx, config, c.Entry)
+		return runnerProcess{w, c.Program}, err
 	}
 	return b, nil
 }
@@ -55,7 +57,7 @@ func (Harness) Strategy(*backend.Backend) count.Strategy { return &families{} }
 
 // spawn starts a runner in the place of the program, which is the last of
 // config's arguments. Valgrind moves inside the runner, and any other wrapper stays around it.
-func spawn(ctx context.Context, config worker.Config, entry suite.Backend) (backend.Process, error) {
+func spawn(ctx context.Context, config worker.Config, entry suite.Backend) (*worker.Worker, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -86,11 +88,14 @@ func spawn(ctx context.Context, config worker.Config, entry suite.Backend) (back
 		w.Kill()
 		return nil, err
 	}
-	return runnerProcess{w}, nil
+	return w, nil
 }
 
 // A runnerProcess words its failures as those of a command, since the user wrote no worker.
-type runnerProcess struct{ *worker.Worker }
+type runnerProcess struct {
+	*worker.Worker
+	program *build.Program
+}
 
 func (r runnerProcess) Ask(command, key string, answer any) error {
 	var raw json.RawMessage
@@ -103,11 +108,19 @@ func (r runnerProcess) Ask(command, key string, answer any) error {
 	}
 	switch {
 	case outcome.Failed != nil:
-		return outcome.Failed
+		return fmt.Errorf("%w%s", outcome.Failed, r.advice())
 	case answer == nil:
 		return nil
 	}
 	return json.Unmarshal(raw, answer)
+}
+
+// advice names what a side's tree may lack. It starts with a line break, or is "".
+func (r runnerProcess) advice() string {
+	if advice := r.program.Advice(); advice != "" || r.program.Commit == "" {
+		return advice
+	}
+	return "\nIf it reads a file that is newer than that commit, list the file under data in its [[backend]]"
 }
 
 func (r runnerProcess) Probe(command, key string, answer any) error {

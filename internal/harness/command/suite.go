@@ -50,7 +50,13 @@ func (Harness) Suite(_ context.Context, q suite.Query) (*suite.Suite, error) {
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	return &suite.Suite{Dir: dir, Backends: []suite.Backend{{Name: "command", Commands: []suite.Command{c}, Recipe: recipe}}}, nil
+	recipe.Data = suite.Inputs(dir, c)
+	s, err := suite.Around(dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	s.Dir, s.Backends = dir, []suite.Backend{{Name: "command", Commands: []suite.Command{c}, Recipe: recipe}}
+	return s, nil
 }
 
 // isBuilt reports whether a program is a binary that is named by its own path.

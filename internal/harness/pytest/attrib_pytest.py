@@ -10,6 +10,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import gc
+import importlib
 import json
 import mmap
 import os
@@ -76,6 +77,24 @@ class Instrumentation:
 
     def turn(self, *, on: bool) -> None:
         self.request((ctypes.c_uint64 * 6)(START_INSTRUMENTATION if on else STOP_INSTRUMENTATION))
+
+
+def keep_bytecode(*, write: bool) -> None:
+    """Keep beside the listing the bytecode of sources that have none of their own.
+
+    A side's tree has none, and compiling it would be most of each start under Valgrind.
+    sys.pycache_prefix would not do, since it hides the bytecode of installed packages.
+    """
+    machinery: Any = importlib.import_module("importlib._bootstrap_external")
+    usual = machinery.cache_from_source
+
+    def cache_from_source(*args: Any, **kwargs: Any) -> str:
+        path = os.path.abspath(usual(*args, **kwargs))
+        return path if os.path.exists(path) else f"{LISTING.parent}/bytecode{path}"
+
+    machinery.cache_from_source = cache_from_source
+    # Only the first process writes, so that all later ones start alike.
+    sys.dont_write_bytecode = not write
 
 
 def labels_of(item: Any) -> dict[str, str]:
@@ -152,6 +171,7 @@ class Server:
         marked = os.environ.pop("ATTRIB_MARK", "") == "1" and platform.machine() in REQUEST_CODE
         self.instrumentation = Instrumentation() if marked else None
         self.known: Any = json.loads(LISTING.read_text()) if LISTING.exists() else None
+        keep_bytecode(write=self.known is None)
         self.items: list[Any] = []
         self.broken: dict[str, str] = {}  # why each file of benchmarks was not collected
         self.skipped: dict[str, str] = {}
@@ -166,6 +186,8 @@ class Server:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None]:
         early_config.known_args_namespace.no_cov = True
+        # A fresh clone is not installed. Coming last, these hide nothing that is.
+        sys.path += [str(early_config.rootpath / "src"), str(early_config.rootpath)]
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -207,6 +229,7 @@ class Server:
         self.items = sorted(items, key=lambda item: self.collected.get(item.nodeid, 0))
         if self.known and self.known["ids"] != [item.nodeid for item in self.items]:
             pytest.exit("the tests' ids differ from one run to the next; give their parameters fixed ids", 2)
+        sys.dont_write_bytecode = True
         self.patch_fixture()
         gc.collect()
         self.serve(session.config.rootpath)
@@ -303,7 +326,7 @@ class Server:
 
         Each ends with one round of the real thing, which gives the test its result and statistics.
         """
-        real = BenchmarkFixture.pedantic
+        real: Any = BenchmarkFixture.pedantic
 
         def pedantic(
             fixture: Any,

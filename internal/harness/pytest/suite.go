@@ -66,13 +66,12 @@ var (
 	// takesFixture matches a test or a fixture that takes benchmark, or a fixture that is named after it.
 	takesFixture = regexp.MustCompile(`(?m)^\s*(async\s+)?def\s+\w*(test|bench)\w*\s*\([^)]*benchmark`)
 	testName     = regexp.MustCompile(`(test|bench|perf).*\.py$`)
-	globSigns    = regexp.MustCompile(`[*?\[\]{}\\]`)
 )
 
 // benchmarkFiles returns the patterns of the files that both sides take from the working tree:
 // those with benchmarks, and conftest.py. The code that is measured may lie among them, so no folder is taken whole.
 func benchmarkFiles(path string) (patterns []string) {
-	add := func(file string) { patterns = append(patterns, globSigns.ReplaceAllString(file, `\$0`)) }
+	add := func(file string) { patterns = append(patterns, suite.Literal(file)) }
 	_ = filepath.WalkDir(path, func(file string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
