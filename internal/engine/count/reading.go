@@ -19,7 +19,9 @@ type Reading struct {
 	// Doubtful says that two equal readings could be luck, so five are taken.
 	Doubtful bool
 	// Inexact says that the count is not exact, even if all readings agree.
-	Inexact  bool
+	Inexact bool
+	// Family says that Tree holds the work of child processes too.
+	Family   bool
 	Notes    []string
 	Warnings []string
 

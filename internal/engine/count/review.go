@@ -34,7 +34,7 @@ func review(r *Reading) {
 	if timed {
 		r.Note("the call reads the clock. Calls take some fifty times longer under Valgrind, so any work that is due by the clock is counted too often")
 	}
-	if spawns {
+	if spawns && !r.Family {
 		r.partial = true
 		r.Warn("the call starts other processes, and their instructions are not counted; `attrib record` counts a whole process tree")
 	}

@@ -49,7 +49,7 @@ func (f *families) Count(p *count.Process, c suite.Case, w count.Window, r *coun
 	if instructions == 0 {
 		return errors.New("the command ran no program to its end, so there is nothing to count.\nA shell's built-in commands, such as echo, are not counted; name a program by its path")
 	}
-	r.Tree = total.Tree
+	r.Tree, r.Family = total.Tree, true
 	r.Warnings = slices.Concat(r.Warnings, total.Warnings, record.ChildWarnings(f.family.Log()))
 	r.Inexact = r.Inexact || total.Unfinished > 0
 	// How processes and threads take turns is chance, which two runs may happen to share.
