@@ -178,21 +178,22 @@ func (c *Comparison) finding(otherMachine bool) Finding {
 	if c.Time != nil && !otherMachine {
 		verdict = c.Time.Verdict
 	}
+	countMoved := count.Moved && !c.LayoutOnly
 	clockMoved := verdict == Faster || verdict == Slower
 	switch {
 	case !counted:
 		return ""
 	case c.Inconclusive:
 		return Undecided
-	case !count.Moved && clockMoved:
+	case !countMoved && clockMoved:
 		return ClockOnly
-	case !count.Moved:
+	case !countMoved:
 		return Unchanged
 	case verdict == Inconclusive:
 		return CountOnly
 	case !clockMoved:
 		return Unconfirmed
-	case (count.Now > count.Was) == (verdict == Slower):
+	case (c.Change() > 0) == (verdict == Slower):
 		return Confirmed
 	}
 	return Contradicted

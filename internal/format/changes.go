@@ -46,7 +46,7 @@ func TrendOf(run *store.Run, c *store.Comparison) Trend {
 		return Better
 	case count.Moved && c.LayoutOnly:
 		return Slight
-	case count.Moved && count.Now > count.Was:
+	case count.Moved && c.Change() > 0:
 		return Worse
 	case count.Moved:
 		return Better
@@ -74,7 +74,7 @@ func Ranked(run *store.Run) []*store.Comparison {
 			e.rank -= 0.5
 		}
 		if count := c.Counts[c.Event()]; count.Moved {
-			e.size = math.Abs(math.Log(count.Now / count.Was))
+			e.size = math.Abs(math.Log1p(c.Change() / count.Was))
 		} else if trend != Same && c.Time != nil && c.Time.Change != nil {
 			e.size = math.Abs(math.Log1p(*c.Time.Change))
 		}
@@ -104,10 +104,13 @@ func Against(run *store.Run) string {
 // Tally sums up a comparison, as in "480 cases against main: 2 worse, 478 unchanged".
 func Tally(run *store.Run) string {
 	var trends [Same + 1]int
-	over, large := 0, 0
+	over, large, layout := 0, 0, 0
 	for i := range run.Comparisons {
 		c := &run.Comparisons[i]
 		trends[TrendOf(run, c)]++
+		if c.LayoutOnly && TrendOf(run, c) == Slight {
+			layout++
+		}
 		if c.OverLimit {
 			over++
 		}
@@ -132,7 +135,8 @@ func Tally(run *store.Run) string {
 	add(trends[Failed], "failed")
 	add(trends[Worse], worse)
 	add(trends[Better], "better")
-	add(trends[Slight], "changed slightly")
+	add(trends[Slight]-layout, "changed slightly")
+	add(layout, "moved by layout alone")
 	add(trends[Undecided], undecided)
 	add(trends[Same], "unchanged")
 	if len(parts) == 0 {
@@ -149,9 +153,8 @@ func Answer(c *store.Comparison) string {
 	if row, ok := unitsOnly(c); ok {
 		return row.Name + " " + row.Answer
 	}
-	count := c.Counts[c.Event()]
 	moved := "fewer " + EventName(c.Event())
-	if count.Now > count.Was {
+	if c.Change() > 0 {
 		moved = "more " + EventName(c.Event())
 	}
 	verdict := string(store.Inconclusive)
@@ -178,12 +181,18 @@ func Answer(c *store.Comparison) string {
 // GateMark says how a comparison stands to the gate, if that needs saying.
 func GateMark(c *store.Comparison) string {
 	switch {
+	case c.OverLimit && c.Layout != 0:
+		return Change(c.Change()/c.Counts[c.Event()].Was) + " without layout, past the limit of " + c.Limit
 	case c.OverLimit:
 		return "past the limit of " + c.Limit
 	case c.FailSlower:
 		return "fails --fail-slower"
+	case c.LayoutOnly && !c.Moved():
+		return "identical builds"
 	case c.LayoutOnly:
 		return "only data layout"
+	case c.Layout != 0:
+		return Change(c.Change()/c.Counts[c.Event()].Was) + " without layout"
 	}
 	return ""
 }

@@ -14,6 +14,8 @@ import (
 
 // clock times the cases that the spec asks for, once no Valgrind is running.
 func (m *measurement) clock(ctx context.Context, outcomes []Outcome) ([]Outcome, findings) {
+	// A move that is only layout is not worth timing.
+	outcomes = m.testLayout(ctx, outcomes)
 	refused := m.spec.Check == RequireAgreement && slices.ContainsFunc(outcomes, unsound)
 	switch {
 	case m.spec.Clock.Cases == NoCases || refused || ctx.Err() != nil:

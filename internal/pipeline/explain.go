@@ -16,24 +16,23 @@ import (
 // explain returns the comparisons, with lines, functions and a differential
 // profile in each that moved.
 func (m *measurement) explain(ctx context.Context, comparisons []store.Comparison, outcomes []Outcome) (_ []store.Comparison, failure error) {
-	comparisons = slices.Clone(comparisons)
+	comparisons = blame(comparisons, outcomes)
 	byName := map[backend.Name]Outcome{}
 	for _, o := range outcomes {
 		byName[o.Now.Target.Name()] = o
 	}
 	edits := map[[2]*backend.Backend]explain.Input{}
-	var suspects []suspect
 	for i, c := range comparisons {
 		name := backend.Name{Backend: c.Backend, Key: c.Key}
 		o, found := byName[name]
-		if !found || !c.Moved() || ctx.Err() != nil {
+		if !found || !c.Moved() || c.LayoutOnly || ctx.Err() != nil {
 			continue
 		}
 		was, now := savedSide(m.saved[name]), m.explained(&o.Now)
 		builds := [2]*backend.Backend{nil, o.Now.Target.Backend}
 		if o.Was != nil {
 			was, builds[0] = m.explained(o.Was), o.Was.Target.Backend
-		} else if was.Profile == nil {
+		} else {
 			comparisons[i].Notes = slices.Concat(c.Notes, savedLayoutNotes(c))
 		}
 		if was.Profile == nil || now.Profile == nil {
@@ -49,14 +48,13 @@ func (m *measurement) explain(ctx context.Context, comparisons []store.Compariso
 			failure = cmp.Or(failure, err)
 			continue
 		}
-		comparisons[i] = result.Fill(c)
-		if result.MayBeLayout() {
-			suspects = append(suspects, suspect{i, o, result.StringChange})
-		}
+		// A test overrules a guess.
+		result.Layout = result.Layout && o.Layout == nil
+		comparisons[i] = result.Fill(comparisons[i])
 		comparisons[i].Profile, err = m.writeDifference(result, in, m.stem(&o.Now))
 		failure = cmp.Or(failure, err)
 	}
-	return m.testLayout(ctx, comparisons, suspects), failure
+	return comparisons, failure
 }
 
 func (m *measurement) explained(s *Side) explain.Side {

@@ -1,94 +1,164 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/attrib/attrib/internal/engine/count"
-	"github.com/attrib/attrib/internal/judge/explain"
-	"github.com/attrib/attrib/store"
+	"github.com/attrib/attrib/internal/engine/vary"
+	"github.com/attrib/attrib/internal/judge/gate"
+	"github.com/attrib/attrib/internal/judge/layout"
 )
 
-// A suspect is a difference that may come from where data lies.
-type suspect struct {
-	index        int // of its comparison
-	counted      Outcome
-	stringChange float64 // the part of the difference that is in string routines
+// A LayoutTest is what other layouts showed of a case whose count moved.
+type LayoutTest struct {
+	Verdict *layout.Verdict // nil if the case could not be tested
+	Notes   []string
 }
 
-const untestedSaved = "not tested: a saved run cannot be counted again; --baseline can"
+// A trial is the test of one case, while it goes on.
+type trial struct {
+	outcome  *Outcome
+	evidence layout.Evidence
+	verdict  layout.Verdict
+	missed   error // why the allocator and the string routines are the real ones
+	err      error // why the test cannot go on
+}
 
-// savedLayoutNotes does for a comparison without profiles what it can: name the suspicion.
-func savedLayoutNotes(c store.Comparison) []string {
-	other := func(f store.FunctionChange) bool {
-		return !explain.IsStringRoutine(f.Name) || f.CallsWas == nil || f.CallsNow == nil || *f.CallsWas != *f.CallsNow
+// testLayout recounts both sides of each case that moved in other layouts. A
+// case whose move does not survive them is no longer marked as moved.
+func (m *measurement) testLayout(ctx context.Context, outcomes []Outcome) []Outcome {
+	limits, _ := m.project.Gate(m.spec) // Measure has checked them.
+	if m.engine == nil || m.paired.Other.ID == "" {
+		return outcomes
 	}
-	if len(c.Functions) == 0 || slices.ContainsFunc(c.Functions, other) {
-		return nil
+	outcomes = clone(outcomes)
+	comparisons := m.comparisonsSoFar(outcomes)
+	var trials []*trial
+	for _, o := range where(outcomes, func(o Outcome) bool { return o.Was != nil }) {
+		// Equal seeds on both sides can also settle a case whose repeats vary too much.
+		inQuestion := o.Moved || limits.Open(comparisons[o.Now.Target.Name()])
+		switch {
+		case !inQuestion:
+		case o.identical():
+			o.Moved = false
+		case o.Was.Count.Tree != nil && o.Now.Count.Tree != nil:
+			trials = append(trials, newTrial(o, limits))
+		}
 	}
-	return []string{explain.AllLayout, untestedSaved}
+	lab := &vary.Lab{}
+	for pending := trials; len(pending) > 0 && ctx.Err() == nil; {
+		m.countBlind(ctx, lab, pending)
+		m.countHeaps(ctx, lab, pending)
+		pending = slices.DeleteFunc(slices.Clone(pending), func(t *trial) bool { return !t.wantsMore() })
+	}
+	for _, t := range trials {
+		t.outcome.Layout = t.result(ctx)
+		if v := t.outcome.Layout.Verdict; v != nil {
+			t.outcome.Moved = !v.Only()
+		}
+	}
+	return outcomes
 }
 
-func noted(c store.Comparison, format string, args ...any) store.Comparison {
-	c.Notes = append(slices.Clip(c.Notes), fmt.Sprintf(format, args...))
-	return c
+func newTrial(o *Outcome, limits *gate.Gate) *trial {
+	built := layout.Pair{Was: split(o.Was.Count), Now: split(o.Now.Count)}
+	was := o.Was.Count.Instructions()
+	// Without a limit, a change is told from none as finely as for the usual one.
+	allowed := was / 100
+	if limit, limited := limits.Limit(o.Now.Target.ID); limited {
+		allowed = limit.Allowed(was)
+	}
+	return &trial{outcome: o, evidence: layout.Evidence{Built: built, Allowed: allowed}, verdict: layout.Verdict{Variations: layout.FewestVariations}}
 }
 
-// testLayout recounts the suspects with string routines that do not care where
-// data lies. What then vanishes from a difference was layout.
-func (m *measurement) testLayout(ctx context.Context, comparisons []store.Comparison, suspects []suspect) []store.Comparison {
-	comparisons = slices.Clone(comparisons)
-	var testable []suspect
-	var requests []count.Request
-	for _, s := range suspects {
-		switch o := s.counted; {
-		case o.Was == nil:
-			comparisons[s.index] = noted(comparisons[s.index], untestedSaved)
-		case !o.Was.Count.Exact || !o.Now.Count.Exact:
-			comparisons[s.index] = noted(comparisons[s.index], "not tested: that takes exact counts")
-		default:
-			testable = append(testable, s)
-			for _, side := range o.sides() {
-				requests = append(requests, count.Request{Target: side.Target, Window: side.Count.Window})
+func split(c count.Count) layout.Parts { return layout.Split(c.Tree, c.Window.Calls) }
+
+func (t *trial) wantsMore() bool { return t.err == nil && len(t.evidence.Blind) < t.verdict.Variations }
+
+// countBlind gives each trial the variations that its verdict asks for, and judges it anew.
+// All of the trials have had equally many.
+func (m *measurement) countBlind(ctx context.Context, lab *vary.Lab, trials []*trial) {
+	done, wanted := len(trials[0].evidence.Blind), trials[0].verdict.Variations
+	m.log.Begin("counting in other layouts", 2*len(trials)*(wanted-done))
+	for n := done + 1; n <= wanted; n++ {
+		live := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.err != nil })
+		for i, counted := range m.countVaried(ctx, lab, vary.Blind(n), live) {
+			t := live[i]
+			t.evidence.Blind = append(t.evidence.Blind, counted.pair)
+			t.missed, t.err = cmp.Or(t.missed, counted.missed), counted.err
+		}
+	}
+	for _, t := range trials {
+		if t.err == nil {
+			t.verdict = layout.Judge(t.evidence)
+		}
+	}
+}
+
+// countHeaps counts with the real allocator in other states, where a verdict asks for that.
+func (m *measurement) countHeaps(ctx context.Context, lab *vary.Lab, trials []*trial) {
+	trials = slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.err != nil || !t.verdict.WantsHeaps })
+	if len(trials) == 0 {
+		return
+	}
+	m.log.Begin("counting in other heaps", 2*len(trials)*len(vary.Heaps()))
+	for _, v := range vary.Heaps() {
+		for i, counted := range m.countVaried(ctx, lab, v, trials) {
+			if counted.err == nil && counted.missed == nil {
+				trials[i].evidence.Heaps = append(trials[i].evidence.Heaps, counted.pair)
 			}
 		}
 	}
-	if len(testable) == 0 {
-		return comparisons
+	for _, t := range trials {
+		t.verdict = layout.Judge(t.evidence)
 	}
-	env, err := count.BlindEnv(ctx)
-	if err != nil {
-		for _, s := range testable {
-			comparisons[s.index] = noted(comparisons[s.index], "not tested: that takes a C compiler (%v)", err)
-		}
-		return comparisons
-	}
-	opts := m.spec.Count.Options
-	opts.Isolate, opts.Examine, opts.Env = true, false, env
-	counts := m.counts(ctx, "testing for data layout", requests, opts)
-	for i, s := range testable {
-		comparisons[s.index] = s.judge(comparisons[s.index], counts[2*i], counts[2*i+1])
-	}
-	return comparisons
 }
 
-func (s suspect) judge(c store.Comparison, was, now count.Count) store.Comparison {
-	const tested = "tested with routines that ignore alignment: "
-	event := c.Event()
-	change := c.Counts[event]
-	if !was.Counted() || !now.Counted() || was.Events[event] == change.Was && now.Events[event] == change.Now {
-		return noted(c, "not tested: the worker's string routines cannot be replaced, as in a static build")
+// A variedPair is both sides of a case in one variation.
+type variedPair struct {
+	pair        layout.Pair
+	missed, err error
+}
+
+func (m *measurement) countVaried(ctx context.Context, lab *vary.Lab, v vary.Variation, trials []*trial) []variedPair {
+	var requests []count.Request
+	for _, t := range trials {
+		for _, s := range t.outcome.sides() {
+			requests = append(requests, count.Request{Target: s.Target, Window: s.Count.Window})
+		}
 	}
-	blind, rest := now.Events[event]-was.Events[event], change.Now-change.Was-s.stringChange
-	equal := func(a, b float64) bool { return math.Abs(a-b)*float64(now.Window.Calls) < 0.5 }
-	if !equal(blind, rest) {
-		return noted(c, tested+"the sides differ by %s, so it is not only layout", explain.Signed(blind))
+	opts := m.spec.Count.Options
+	opts.Isolate, opts.Once, opts.Examine, opts.Done = true, true, false, m.log.Step
+	counts := lab.Count(ctx, m.engine, v, requests, opts)
+
+	pairs := make([]variedPair, len(trials))
+	for i := range pairs {
+		was, now := counts[2*i], counts[2*i+1]
+		switch {
+		case !was.Counted() || !now.Counted():
+			pairs[i].err = fmt.Errorf("it could not be counted %s: %w", v.Name, cmp.Or(was.Err, now.Err, ctx.Err()))
+		case (was.Missed == nil) != (now.Missed == nil):
+			pairs[i].err = fmt.Errorf("on one side, %w", cmp.Or(was.Missed, now.Missed))
+		default:
+			pairs[i] = variedPair{pair: layout.Pair{Was: split(was.Count), Now: split(now.Count)}, missed: now.Missed}
+		}
 	}
-	c.Layout, c.LayoutOnly = s.stringChange, equal(rest, 0)
-	if c.LayoutOnly {
-		return noted(c, tested+"both sides count the same, so it is only layout, and passes any limit")
+	return pairs
+}
+
+func (t *trial) result(ctx context.Context) *LayoutTest {
+	if err := cmp.Or(ctx.Err(), t.err); err != nil {
+		return &LayoutTest{Notes: []string{fmt.Sprintf("not tested for layout: %v", err)}}
 	}
-	return noted(c, tested+"only the other %s remains, so that part is layout, and no limit counts it as a rise", explain.Signed(rest))
+	test := &LayoutTest{Verdict: &t.verdict}
+	if note := t.verdict.Note(len(t.evidence.Blind), t.outcome.Was.Count.Instructions()); note != "" {
+		test.Notes = append(test.Notes, note)
+	}
+	if t.missed != nil && !t.verdict.Only() {
+		test.Notes = append(test.Notes, fmt.Sprintf("the allocator and string routines were not tested for layout: %v", t.missed))
+	}
+	return test
 }

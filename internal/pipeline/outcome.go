@@ -47,6 +47,8 @@ type Outcome struct {
 	Moved bool  // Its count differs from the other side's.
 	// Doubted says that the count may have missed a change, so the clock is asked too.
 	Doubted bool
+	// Layout is nil unless its count moved, and was counted again in other layouts.
+	Layout *LayoutTest
 }
 
 func (o *Outcome) sides() []*Side {

@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/trace/calltree"
 )
@@ -33,6 +34,8 @@ type Options struct {
 	PathPadding  int
 	AddressShift int // pages by which the heap and the libraries move, with randomisation on
 	Env          []string
+	// Launch, if set, changes a worker's command line and environment before Valgrind gets them.
+	Launch func(*backend.Backend, build.Launch) build.Launch
 }
 
 // A Count is what one case costs per call.

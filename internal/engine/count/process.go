@@ -168,6 +168,9 @@ func (p *Process) ready() error {
 }
 
 func (p *Process) underValgrind(l build.Launch, scratch string) build.Launch {
+	if p.Options.Launch != nil {
+		l = p.Options.Launch(p.Backend, l)
+	}
 	p.dumps = dumpFolder{dir: filepath.Join(scratch, "dumps")}
 	_ = os.Mkdir(p.dumps.dir, 0o700)
 	options := p.Options.Valgrind

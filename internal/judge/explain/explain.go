@@ -66,9 +66,6 @@ type Result struct {
 	// Layout adds that every function is called as often as before. The cause
 	// is then probably where data lies, though longer strings look the same.
 	Layout bool
-	// StringChange is the change in those routines, if each is called as often
-	// as before, whatever else changed.
-	StringChange float64
 
 	renamed map[string]string // for Align
 }
@@ -128,7 +125,7 @@ func Explain(in Input) (*Result, error) {
 	}
 	r := &Result{Event: d.event, Was: d.perCall(d.was.total), Now: d.perCall(d.now.total), Moves: d.moves, renamed: d.renamed}
 	r.Lines, r.Functions = d.lines(), d.functions()
-	r.Edits, r.StringChange = d.edits(), d.perCall(d.stringChange())
+	r.Edits = d.edits()
 	r.ByNumber = in.Lines == nil && len(r.Lines) > 0
 	r.InStringRoutines = d.inStringRoutines()
 	r.Layout = r.InStringRoutines && d.sameCalls()

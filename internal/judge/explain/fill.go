@@ -107,8 +107,6 @@ func (r *Result) notes() []string {
 	switch {
 	case r.Layout:
 		notes = append(notes, AllLayout)
-	case r.MayBeLayout():
-		notes = append(notes, Signed(r.StringChange)+" of the difference is in libc's string and memory routines, called as often as before: probably data layout")
 	case r.InStringRoutines:
 		notes = append(notes, "all of the difference is in libc's string and memory routines")
 	}

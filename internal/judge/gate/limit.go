@@ -35,13 +35,17 @@ func (l Limit) String() string {
 	return text
 }
 
+// Allowed returns by how many instructions a count may rise.
+func (l Limit) Allowed(was float64) float64 {
+	if l.percent {
+		return was * l.amount / 100
+	}
+	return l.amount
+}
+
 // Passed reports whether a count rose by more than the limit.
 func (l Limit) Passed(was, now float64) bool {
-	allowed := l.amount
-	if l.percent {
-		allowed = was * l.amount / 100
-	}
 	// Counts per call are fractions, and rounding must not carry a rise of
 	// just the limit past it.
-	return now-was > allowed+4e-16*math.Abs(now)
+	return now-was > l.Allowed(was)+4e-16*math.Abs(now)
 }

@@ -14,10 +14,11 @@ func doubt(count store.CountChange) float64 {
 	return count.Spread
 }
 
-// rise returns the count that a limit is held against: today's, less any rise through layout.
+// rise returns the count that a limit is held against: today's, less the part that is layout.
+// So a fall through layout cannot hide a rise.
 func rise(c store.Comparison) store.CountChange {
 	count := c.Counts[c.Event()]
-	count.Now -= max(c.Layout, 0)
+	count.Now -= c.Layout
 	return count
 }
 
