@@ -74,10 +74,6 @@ func (b *Backend) placed(at Placement, catalog, scratch string) build.Launch {
 	if at.Wrap != nil {
 		l = at.Wrap(l, scratch)
 	}
-	if b.Program.Confined() {
-		// Starting late takes a debugger, and a process can have only one tracer.
-		l.Args = slices.DeleteFunc(l.Args, func(arg string) bool { return arg == "--instr-atstart=no" })
-	}
 	// A file may first be read after the rehearsal. Other workers may need vgdb, which cannot attach to one that is observed.
 	if at.Observed || at.Counting && b.Can.Kit && !b.Can.Interpreted {
 		l.Args = b.Program.Observed(l.Args)

@@ -55,7 +55,10 @@ func (s *Subtraction) Args(b *backend.Backend, scratch string) []string {
 }
 
 // lateStart reports whether start-up is long enough to be worth running uninstrumented.
-func lateStart(b *backend.Backend) bool { return b.Can.Interpreted && b.Can.Fork }
+// That takes vgdb, which cannot attach to a worker that is confined to its side.
+func lateStart(b *backend.Backend) bool {
+	return b.Can.Interpreted && b.Can.Fork && !b.Program.Confined()
+}
 
 // Start parts the worker's start-up, which may read the clock, from its first case.
 func (s *Subtraction) Start(p *Process) error {

@@ -14,9 +14,6 @@ import (
 // vgdb sends Callgrind a command from outside, once the worker is waiting for its next.
 func (p *Process) vgdb(command ...string) error {
 	if p.Backend.Program.Confined() {
-		if command[0] == "instrumentation" {
-			return nil // Such a worker is instrumented from its start.
-		}
 		return fmt.Errorf("worker %q can only be counted through vgdb, which cannot attach while attrib keeps the worker out of the working tree.\n"+
 			"Have it name the project's files by relative paths, or build it with the C or Rust kit", p.Backend.Name)
 	}
