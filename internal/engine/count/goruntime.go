@@ -133,6 +133,14 @@ func wakesAnother(context *calltree.Context) bool {
 	return context.Total(0) != 0 && slices.Contains(goWakers, context.Stack[0]) && !under(context, goOwnWaking)
 }
 
+// ofTheCalls returns a run's warnings, less the one about goroutines if only its set-up started them.
+func ofTheCalls(warnings []string, calls *calltree.Tree) []string {
+	if slices.ContainsFunc(calls.Contexts, wakesAnother) {
+		return warnings
+	}
+	return slices.DeleteFunc(warnings, func(warning string) bool { return warning == goUnrun })
+}
+
 // goMemoryLimit is the size at which a Go worker is replaced. With the
 // collector off, it only grows.
 const goMemoryLimit = 400 << 20

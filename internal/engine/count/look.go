@@ -75,7 +75,15 @@ const (
 	// run. It is known by taking a hundred times longer than Callgrind needs.
 	waitingPerInstruction = time.Microsecond
 	longestWait           = 3 * time.Second
+	// On a busy machine, a reading or a stride can take this long whatever its calls do.
+	readingOverhead = 10 * time.Second
+	strideOverhead  = 1500 * time.Millisecond
 )
+
+// timePerCall shares among calls the time that an overhead cannot explain.
+func timePerCall(took, overhead time.Duration, calls int) time.Duration {
+	return max(0, took-overhead) / time.Duration(calls)
+}
 
 // A walker's progress along a run.
 type progress struct {
@@ -112,7 +120,8 @@ func (g *progress) next() int {
 // If a stride fails, it returns the course up to there beside the error.
 func follow(walk Walk, look Look, r *Reading, crowded func() bool) (*Course, error) {
 	early := float64(Instructions(r.Tree)) / float64(r.Calls)
-	g := &progress{walk: walk, look: look, at: walk.From, effort: max(early, walk.Effort), perCall: r.took / time.Duration(r.WarmUp+r.Calls)}
+	g := &progress{walk: walk, look: look, at: walk.From, effort: max(early, walk.Effort)}
+	g.perCall = timePerCall(r.took, readingOverhead, r.WarmUp+r.Calls)
 	var course *Course
 	total := 0.0
 	for to := g.next(); to > 0 && walk.Stride != nil && !crowded(); to = g.next() {
@@ -122,7 +131,8 @@ func follow(walk Walk, look Look, r *Reading, crowded func() bool) (*Course, err
 			return course, err
 		}
 		total += stretch.Cost * float64(to-g.at)
-		g.effort, g.perCall = max(stretch.Cost, stretch.Effort), time.Since(start)/time.Duration(made)
+		g.effort = max(stretch.Cost, stretch.Effort)
+		g.perCall = timePerCall(time.Since(start), strideOverhead, made)
 		g.spent += g.effort * float64(made)
 		g.at = to
 		course = &Course{

@@ -23,6 +23,9 @@ type Runs struct {
 // ErrNoLoop is the error for a case whose longer run costs no more than its shorter one.
 var ErrNoLoop = errors.New("the benchmark does no more work in a longer run, so it has no cost per call")
 
+var errDrowned = errors.New("work in the background varies by more than the calls cost, so they cannot be told from it.\n" +
+	"Count more of them, with --calls or [calls]")
+
 // Count reads a window. If that leaves the calls open, it counts as many as suit the case.
 func (runs Runs) Count(w Window, r *Reading) error {
 	first, _, err := runs.Run(1)
@@ -41,9 +44,13 @@ func (runs Runs) Count(w Window, r *Reading) error {
 			break
 		}
 		calls *= batchGrowth
-		if w.Calls != 0 || calls > largestBatch {
-			return ErrNoLoop
+		if w.Calls == 0 && calls <= largestBatch {
+			continue
 		}
+		if r.Inexact {
+			return errDrowned
+		}
+		return ErrNoLoop
 	}
 	return err
 }
@@ -87,7 +94,7 @@ func (runs Runs) read(w Window, first, r *Reading) error {
 	}
 	r.WarmUp, r.Calls, r.Tree = w.WarmUp, w.Calls, long.Tree
 	r.Tree.Add(short.Tree, -1)
-	r.SetAside, r.Inexact, r.Warnings = long.SetAside-short.SetAside, long.Inexact || short.Inexact, long.Warnings
+	r.SetAside, r.Inexact, r.Warnings = long.SetAside-short.SetAside, long.Inexact || short.Inexact, ofTheCalls(long.Warnings, r.Tree)
 	for _, note := range slices.Concat(long.Notes, short.Notes) {
 		r.Note(note)
 	}
