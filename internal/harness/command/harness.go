@@ -11,6 +11,7 @@ package command
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -62,12 +63,9 @@ func spawn(ctx context.Context, config worker.Config, entry suite.Backend) (*wor
 	if err != nil {
 		return nil, err
 	}
-	last := len(config.Args) - 1
-	outer, program := config.Args[:last], config.Args[last]
+	program := config.Args[len(config.Args)-1]
 	p := plan{Commands: entry.Commands, Path: os.Getenv("PATH")}
-	if at := slices.Index(outer, "--tool=callgrind"); at > 0 {
-		outer, p.Valgrind = outer[:at-1], outer[at-1:]
-	}
+	config.Args, p.Valgrind = withRunner(config.Args, self)
 	env := build.EnvMap(config.Env)
 	env["ATTRIB_OUT"] = program
 	if out := env["ATTRIB_OUT_DIR"]; out != "" {
@@ -79,16 +77,35 @@ func spawn(ctx context.Context, config worker.Config, entry suite.Backend) (*wor
 	if _, own := entry.Env["LD_BIND_NOW"]; !own && !slices.Contains(entry.PassEnv, "LD_BIND_NOW") {
 		delete(env, "LD_BIND_NOW")
 	}
-	config.Args, config.Env = slices.Concat(outer, []string{self, runnerArg}), build.EnvList(env)
+	config.Env = build.EnvList(env)
 	w, err := worker.Start(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 	if err := w.Ask(p.command(), "planned", nil); err != nil {
+		if failure, ok := errors.AsType[*worker.Error](err); ok {
+			failure.Command = "plan" // The rest would fill a screen.
+		}
 		w.Kill()
 		return nil, err
 	}
 	return w, nil
+}
+
+// withRunner returns a command line that starts a runner in the place of its
+// last argument, and the part of it that started Valgrind, if any did.
+func withRunner(args []string, self string) (runner, valgrind []string) {
+	last := len(args) - 1
+	first := last
+	if at := slices.Index(args, "--tool=callgrind"); at > 0 {
+		first = at - 1
+	}
+	runner = slices.Concat(args[:first], []string{self, runnerArg})
+	// The launcher that observes files takes a program's path, and then its arguments with its name.
+	if first > 0 && args[first-1] == args[first] {
+		runner[first-1] = self
+	}
+	return runner, args[first:last]
 }
 
 // A runnerProcess words its failures as those of a command, since the user wrote no worker.
