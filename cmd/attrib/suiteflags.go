@@ -19,6 +19,7 @@ type suiteFlags struct {
 	choice     pipeline.Choice
 	goPackages []string
 	tags       string
+	cargo      bool
 	pytest     []string
 	command    []string // what follows --, for the commands that take that
 	input      string   // the file that is its standard input
@@ -31,7 +32,8 @@ func (s *suiteFlags) add(cmd *cobra.Command) {
 	f.StringVar(&s.source.Worker, "worker", "", "measure the worker at this `path`, already built")
 	f.StringVar(&s.source.Catalog, "catalog", "", "the catalog `file` of --worker")
 	f.StringArrayVar(&s.goPackages, "go", nil, "measure the benchmarks of these Go `packages`, unchanged")
-	f.StringVar(&s.tags, "tags", "", "build `tags` for --go")
+	f.StringVar(&s.tags, "tags", "", "build `tags` for --go, or features for --cargo")
+	f.BoolVar(&s.cargo, "cargo", false, "measure the criterion benchmarks of this Cargo package or workspace, unchanged")
 	f.StringArrayVar(&s.pytest, "pytest", nil, "measure the pytest-benchmark tests under this `path`, unchanged")
 	f.StringArrayVar(&s.source.Env, "env", nil, "give workers a variable: `NAME[=value]`")
 	f.StringSliceVar(&s.choice.Backends, "backend", nil, "use this `backend`")
@@ -69,8 +71,12 @@ func (s *suiteFlags) spec(cmd *cobra.Command) (pipeline.Spec, error) {
 			ways = append(ways, harness)
 		}
 	}
+	if s.cargo {
+		source.Query.Harness = "criterion"
+		ways = append(ways, "criterion")
+	}
 	if len(ways) > 1 {
-		return pipeline.Spec{}, errors.New("--suite, --worker, --go, --pytest and a command after -- each name the suite; give one")
+		return pipeline.Spec{}, errors.New("--suite, --worker, --go, --cargo, --pytest and a command after -- each name the suite; give one")
 	}
 	if source.Catalog != "" && source.Worker == "" {
 		return pipeline.Spec{}, errors.New("--catalog goes with --worker; a suite names its own in attrib.toml")

@@ -237,6 +237,13 @@ func (w *workingTree) harness(r suite.Recipe) (laid []string) {
 			laid = append(laid, name)
 		}
 	}
+	if len(r.Harness) == 0 && r.DefinesBenchmarks != nil {
+		for _, name := range w.files {
+			if r.DefinesBenchmarks(w.root, name) {
+				laid = append(laid, name)
+			}
+		}
+	}
 	slices.Sort(laid)
 	return slices.Compact(laid)
 }

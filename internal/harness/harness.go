@@ -11,8 +11,11 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/harness/catch2"
 	"github.com/attrib/attrib/internal/harness/command"
+	"github.com/attrib/attrib/internal/harness/criterion"
 	"github.com/attrib/attrib/internal/harness/gobench"
+	"github.com/attrib/attrib/internal/harness/googlebench"
 	"github.com/attrib/attrib/internal/harness/kit"
 	"github.com/attrib/attrib/internal/harness/plain"
 	"github.com/attrib/attrib/internal/harness/pytest"
@@ -39,6 +42,10 @@ type Finder interface {
 var all = []Harness{
 	command.Harness{},
 	pytest.Harness{},
+	// These read the program's file. The later ones start it, which would run a framework's benchmarks.
+	googlebench.Harness,
+	catch2.Harness,
+	criterion.Harness,
 	gobench.Harness{},
 	kit.Harness{},
 	plain.Harness{},

@@ -47,6 +47,10 @@ func Open(ctx context.Context, source Source, log backend.Log) (*Project, error)
 	}
 	for i := range s.Backends {
 		s.Backends[i].Recipe = withEnv(s.Backends[i].Recipe, source.Env)
+		s.Backends[i], err = harness.Complete(s.Backends[i])
+		if err != nil {
+			return nil, err
+		}
 	}
 	if s.Differential != nil {
 		s.Differential.Recipe = withEnv(s.Differential.Recipe, source.Env)

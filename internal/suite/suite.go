@@ -58,6 +58,8 @@ type Recipe struct {
 
 	Prebuilt string `toml:"-"` // the absolute path of a worker that is already built
 	Tool     Tool   `toml:"-"` // builds the worker, in place of the keys above
+	// DefinesBenchmarks, if set, picks the files of a framework's default harness. name is a path from root.
+	DefinesBenchmarks func(root, name string) bool `toml:"-"`
 }
 
 // Needs tells whether a backend's tools are there, and how to get them.
@@ -72,6 +74,9 @@ type Backend struct {
 	Name  string   `toml:"name"`
 	Cases []string `toml:"cases"`
 	Part  bool     `toml:"-"` // It shares its name with others, and none of its cases.
+
+	// Framework names the framework whose benchmarks the program holds, where that is not to be left to recognition.
+	Framework string `toml:"framework"`
 
 	RawCommands map[string]any `toml:"commands"`
 	Commands    []Command      `toml:"-"` // by id, once loaded

@@ -16,6 +16,7 @@ import (
 
 var (
 	namedPart    = regexp.MustCompile(`/([^/=]+)=([^/]*)`) // as in Go's Sort/n=1000
+	lastWord     = regexp.MustCompile(`[ =:(\[<]+(\d+)[)\]>]?$`)
 	trailingSize = regexp.MustCompile(`([./_-])(\d+)$`)
 )
 
@@ -27,7 +28,7 @@ func split(c suite.Case) (operation string, parameters map[string]string) {
 		parameters[part[1]] = part[2]
 	}
 	maps.Copy(parameters, c.Labels)
-	operation = namedPart.ReplaceAllString(c.ID, "")
+	operation = withoutArguments(namedPart.ReplaceAllString(c.ID, ""), c.Labels)
 	if m := trailingSize.FindStringSubmatch(operation); m != nil {
 		operation = strings.TrimSuffix(operation, m[0])
 		name := "size"
@@ -42,6 +43,25 @@ func split(c suite.Case) (operation string, parameters map[string]string) {
 		parameters["bits"] = strconv.Itoa(c.Row.Bits)
 	}
 	return operation, parameters
+}
+
+// withoutArguments takes from an id the parts that only repeat its labels, as in
+// a framework's Insert/1024/width:8, or its "sort 1000".
+func withoutArguments(id string, labels map[string]string) string {
+	repeats := func(part string) bool {
+		name, value, named := strings.Cut(part, ":")
+		if named {
+			return value != "" && labels[name] == value
+		}
+		_, isSize := size(part)
+		return (isSize || part == "0") && slices.Contains(slices.Collect(maps.Values(labels)), part)
+	}
+	parts := strings.Split(id, "/")
+	id = strings.Join(append(parts[:1], slices.DeleteFunc(parts[1:], repeats)...), "/")
+	if m := lastWord.FindStringSubmatch(id); m != nil && repeats(m[1]) {
+		return strings.TrimSuffix(id, m[0])
+	}
+	return id
 }
 
 // size reads a parameter that has a logarithm.
