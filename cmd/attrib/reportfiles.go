@@ -41,10 +41,6 @@ func (f *reportFlags) checkPublish(given func(flag string) bool) error {
 // write prints the run, and writes its files. One that fails does not stop the others.
 func (f *reportFlags) write(a *app, result *pipeline.Result) error {
 	run := result.Run
-	var workers []terminal.Worker
-	for _, w := range result.Workers {
-		workers = append(workers, terminal.Worker(w))
-	}
 	var written []string
 	var errs []error
 	// An interrupted run goes to a file of its own, and leaves an earlier report whole.
@@ -66,7 +62,7 @@ func (f *reportFlags) write(a *app, result *pipeline.Result) error {
 	}
 	save(f.output.dir, "report.md", func(w io.Writer, run *store.Run) error {
 		err := report.Tables(w, run)
-		terminal.WorkersMarkdown(w, workers)
+		terminal.WorkersMarkdown(w, result.Workers)
 		return err
 	})
 	save(f.output.dir, "report.json", store.Write)
@@ -80,7 +76,7 @@ func (f *reportFlags) write(a *app, result *pipeline.Result) error {
 		save(f.publish, "report.json", store.Write)
 	}
 	return errors.Join(append(errs, f.output.write(a, run, nil, func() {
-		a.out.Report(run, workers)
+		a.out.Report(run, result.Workers)
 		a.out.Blank()
 		a.out.Written(written)
 	}))...)

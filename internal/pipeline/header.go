@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/host/machine"
 	"github.com/attrib/attrib/internal/suite"
@@ -49,9 +47,6 @@ func (m *measurement) newRun(ctx context.Context) *store.Run {
 	}
 	facts, notes := m.engine.Describe(m.paired.Other.ID != "")
 	maps.Copy(run.Header, facts)
-	if options := m.project.valgrindOptions(); len(options) > 0 && facts["valgrind"] != nil {
-		run.Header["valgrind_options"] = shellquote.Join(options...)
-	}
 	run.Engine = m.engine.Name()
 	run.Notes = slices.Concat(run.Notes, countingNotes(m.paired.Pairs), heldEqual(m.paired.Pairs), notes)
 	return run

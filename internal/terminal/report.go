@@ -9,21 +9,15 @@ import (
 	"strings"
 
 	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/internal/pipeline"
 
 	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/store"
 )
 
-// A Worker is where a backend's program lies, and how to run it under Valgrind.
-type Worker struct {
-	Name   string
-	Args   []string
-	ByHand string
-}
-
 // Report prints backends side by side: how their results compare, their times
 // by area, and how far to trust those.
-func (p *Printer) Report(run *store.Run, workers []Worker) {
+func (p *Printer) Report(run *store.Run, workers []pipeline.Worker) {
 	cases := run.Now()
 	p.Line("%s", p.Bold(format.Text(checkTally(run, cases))))
 	p.disagreements(cases)
@@ -67,7 +61,7 @@ const MaxFailures = 10
 
 // WorkersMarkdown writes a section whose commands can be pasted as they stand.
 // They are indented, since a path could hold a fence.
-func WorkersMarkdown(w io.Writer, workers []Worker) {
+func WorkersMarkdown(w io.Writer, workers []pipeline.Worker) {
 	fmt.Fprint(w, "\n## Under Valgrind, by hand\n")
 	for _, worker := range workers {
 		fmt.Fprintf(w, "\n    # %s: %s\n    %s\n", format.Text(worker.Name), format.Command(worker.Args...), format.Text(worker.ByHand))

@@ -16,7 +16,7 @@ import (
 
 // Diff follows lines from the commit from to the commit to or, if to is empty,
 // to the working tree, untracked files included. The files in laid are those
-// that Overlay put over from: their lines stay where they are.
+// that Overlay put over from: their lines stay where they are, and are not edits.
 func (r *Repo) Diff(ctx context.Context, from, to string, laid []string) (*LineMap, error) {
 	changes, err := diff(ctx, r.git(), r.Root, from, to)
 	if err != nil {
@@ -26,7 +26,7 @@ func (r *Repo) Diff(ctx context.Context, from, to string, laid []string) (*LineM
 	for _, name := range laid {
 		overlaid[name] = true
 	}
-	return newLineMap(slices.DeleteFunc(changes, func(c *change) bool { return overlaid[c.from] })), nil
+	return newLineMap(slices.DeleteFunc(changes, func(c *change) bool { return overlaid[c.from] || overlaid[c.to] })), nil
 }
 
 // Text returns a file as a commit has it, looking into submodules.

@@ -25,7 +25,7 @@ func TestLinesAreFollowed(t *testing.T) {
 	r := newRepo(t, `seq 100 120 >'old "é" name.c'; seq 5 >gone.c; seq 200 205 >laid.c; echo same >same.c; echo '*.c -diff' >.gitattributes
 		printf '%s\n' 'int f(int x) {' 'x = step(x, 10);' 'keep();' '-- dropped' 'return x;' '}' 'int moved(void) {' 'return 7;' '} /**/' >a.c
 		save one
-		rm gone.c; { echo top; cat old*; } >'new name.c'; rm old*; seq 199 205 >laid.c
+		rm gone.c; { echo top; cat old*; } >'new name.c'; rm old*; seq 199 205 >laid.c; seq 300 305 >new-laid.c
 		printf '%s\r\n' 'int f(int x) {' '/* why x is stepped */' 'int y;' 'x = step(x, 20) + other(y);' '    keep();' 'return x;' '}' >a.c
 		printf '%s\n' '#include "b.h"' 'int moved(void) {' 'return 7;' '} /**/' >b.c`)
 	for _, to := range []string{"", "HEAD"} {
@@ -34,7 +34,7 @@ func TestLinesAreFollowed(t *testing.T) {
 			sh(t, r.Root, "save two")
 			from = "HEAD~1"
 		}
-		m := must(r.Diff(t.Context(), from, to, []string{"laid.c"}))
+		m := must(r.Diff(t.Context(), from, to, []string{"laid.c", "new-laid.c"}))
 		for line, want := range []string{"a.c:0", "a.c:1", "a.c:4", "a.c:5", "a.c:6 deleted", "a.c:6", "a.c:7", "b.c:2", "b.c:3"} {
 			wantPlace(t, m, "a.c", line, want)
 		}
@@ -49,6 +49,9 @@ func TestLinesAreFollowed(t *testing.T) {
 		}
 		if !m.Edited("b.c", 1) || m.Edited("b.c", 2) || m.Edited("same.c", 1) {
 			t.Error("only the first line of b.c is new")
+		}
+		if m.Edited("laid.c", 1) || m.Edited("new-laid.c", 1) {
+			t.Error("a file that both sides have from today is no edit")
 		}
 		if got := m.Removed("a.c", 4); got != "-- dropped" {
 			t.Errorf("the deleted line was %q", got)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"runtime"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/engine/valgrind"
@@ -98,7 +100,11 @@ func (Engine) CountsWork() bool { return true }
 
 // Describe returns the engine's facts for a run's header. It has no notes.
 func (e Engine) Describe(bool) (facts map[string]any, notes []string) {
-	return map[string]any{"valgrind": e.Tool.Version}, nil
+	facts = map[string]any{"valgrind": e.Tool.Version}
+	if len(e.Tool.Extra) > 0 {
+		facts["valgrind_options"] = shellquote.Join(e.Tool.Extra...)
+	}
+	return facts, nil
 }
 
 // Count counts each request in two processes, and in five if those disagree. A
