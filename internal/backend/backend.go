@@ -42,6 +42,7 @@ type Capabilities struct {
 	More        bool   // It can make more calls without a new set-up.
 	Fork        bool   // It can serve from a child of itself.
 	Interpreted bool   // Its loop is slow enough to matter.
+	Instruments bool   // It turns Callgrind's instrumentation on before its first calls.
 	Seeded      bool   // Its hashes are seeded anew in each process.
 	Benchmarks  bool   // Its cases hold their own loops.
 	Marks       string // the function in which it marks its calls for Callgrind
@@ -72,6 +73,7 @@ func capabilitiesOf(facts map[string]any) Capabilities {
 		can = Capabilities{
 			Kit: true, More: facts["more"] == true, Fork: facts["fork"] == true, Seeded: facts["seeded"] == true,
 			Benchmarks: facts["benchmarks"] == true, Marks: text("marks"), Cut: text("cut"), Language: text("language"),
+			Instruments: facts["instruments"] == true,
 		}
 	}
 	can.Interpreted = facts["interpreted"] == true

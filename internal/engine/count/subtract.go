@@ -29,6 +29,7 @@ func shorterRun(n int) int {
 // reads the clock or writes, which cuts most of the protocol away beforehand.
 type Subtraction struct {
 	noTriggers bool    // Dumping at each write and clock reading has proved too much.
+	atStart    bool    // Instrumentation could not be turned on later.
 	edges      []int64 // what timed stretches were seen to cost beyond their calls
 }
 
@@ -38,7 +39,7 @@ func (*Subtraction) Traits(b *backend.Backend) Traits { return Traits{Coarse: !m
 // Args sets the triggers, and lets vgdb ask for a dump where they fail.
 func (s *Subtraction) Args(b *backend.Backend, scratch string) []string {
 	args := []string{"--vgdb=yes", "--vgdb-prefix=" + filepath.Join(scratch, "vgdb")}
-	if lateStart(b) {
+	if b.Can.Instruments || s.startsByVgdb(b) {
 		args = append(args, "--instr-atstart=no")
 	}
 	if s.noTriggers {
@@ -54,26 +55,19 @@ func (s *Subtraction) Args(b *backend.Backend, scratch string) []string {
 	return args
 }
 
-// lateStart reports whether start-up is long enough to be worth running uninstrumented.
-// That takes vgdb, which cannot attach to a worker that is confined to its side.
-func lateStart(b *backend.Backend) bool {
-	return b.Can.Interpreted && b.Can.Fork && !b.Program.Confined()
-}
-
 // Start parts the worker's start-up, which may read the clock, from its first case.
 func (s *Subtraction) Start(p *Process) error {
 	s.edges = nil
-	if p.Backend.Facts == nil {
+	if p.Backend.Facts != nil {
+		if err := p.Session.Ask("version", "", nil); err != nil {
+			return err
+		}
+		p.Discard()
+	}
+	if !s.startsByVgdb(p.Backend) {
 		return nil
 	}
-	if err := p.Session.Ask("version", "", nil); err != nil {
-		return err
-	}
-	p.Discard()
-	if lateStart(p.Backend) {
-		return p.vgdb("instrumentation", "on")
-	}
-	return nil
+	return p.instrumentLate()
 }
 
 // Count reads the difference between two runs of calls.

@@ -7,14 +7,11 @@ Any other command lets the test go on to its end first.
 
 from __future__ import annotations
 
-import ctypes
 import functools
 import gc
 import importlib
 import json
-import mmap
 import os
-import platform
 import sys
 import tempfile
 from collections.abc import Callable, Generator
@@ -55,28 +52,6 @@ OVERRULED = {
     "reruns": 0,
     "usepdb": False,
 }
-
-# Each is a function that makes the client request whose address it is given:
-# a run of rotations that add up to none, which Valgrind recognises.
-REQUEST_CODE = {
-    "x86_64": "4889f8 48c1c703 48c1c70d 48c1c73d 48c1c733 4887db c3",
-    "aarch64": "e40300aa 8c0dcc93 8c35cc93 8ccdcc93 8cf5cc93 4a010aaa c0035fd6",
-}
-START_INSTRUMENTATION, STOP_INSTRUMENTATION = 0x43540004, 0x43540005
-
-
-class Instrumentation:
-    """Callgrind's switch. Python runs several times faster while it is off."""
-
-    def __init__(self) -> None:
-        code = bytes.fromhex(REQUEST_CODE[platform.machine()])
-        self.page = mmap.mmap(-1, len(code), prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
-        self.page.write(code)
-        address = ctypes.addressof(ctypes.c_char.from_buffer(self.page))
-        self.request = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
-
-    def turn(self, *, on: bool) -> None:
-        self.request((ctypes.c_uint64 * 6)(START_INSTRUMENTATION if on else STOP_INSTRUMENTATION))
 
 
 def keep_bytecode(*, write: bool) -> None:
@@ -168,8 +143,6 @@ class Server:
     def __init__(self) -> None:
         # The kit takes over standard input and output, before pytest can.
         self.kit = attrib._Server(attrib._Catalog(None), {})
-        marked = os.environ.pop("ATTRIB_MARK", "") == "1" and platform.machine() in REQUEST_CODE
-        self.instrumentation = Instrumentation() if marked else None
         self.known: Any = json.loads(LISTING.read_text()) if LISTING.exists() else None
         keep_bytecode(write=self.known is None)
         self.items: list[Any] = []
@@ -266,7 +239,6 @@ class Server:
         if verb == "version":
             answer["pytest"] = pytest.__version__
             answer["pytest-benchmark"] = pytest_benchmark.__version__
-            answer["instruments"] = platform.machine() in REQUEST_CODE
         return answer
 
     def listing(self, root: Path) -> Answer:
@@ -305,8 +277,6 @@ class Server:
         if verb == "check":
             self.result = prepared.check()
             return
-        if self.instrumentation:
-            self.instrumentation.turn(on=True)
         try:
             self.command = ["more", args[1]]
             while (command := self.read())[0] == "more" or command[:2] == ["calls", "empty"] or command == ["version"]:
@@ -314,8 +284,7 @@ class Server:
                 self.reply(self.kit_answer(command[0], command[1:]))
         finally:
             self.kit.last = None
-            if self.instrumentation:
-                self.instrumentation.turn(on=False)
+            self.kit.instrument(on=False)
         if command == ["quit"]:
             pytest.skip("attrib is done")
         if command == ["finish"]:

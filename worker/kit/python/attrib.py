@@ -380,11 +380,44 @@ def _whole(word: str) -> int:
     return int(word)
 
 
+# Each is a function that makes the client request whose address it is given:
+# a run of rotations that add up to none, which Valgrind recognises.
+_REQUEST_CODE = {
+    "x86_64": "4889f8 48c1c703 48c1c70d 48c1c73d 48c1c733 4887db c3",
+    "aarch64": "e40300aa 8c0dcc93 8c35cc93 8ccdcc93 8cf5cc93 4a010aaa c0035fd6",
+}
+_START_INSTRUMENTATION, _STOP_INSTRUMENTATION = 0x43540004, 0x43540005
+
+
+def _make_switch() -> Callable[[bool], object] | None:
+    """Return Callgrind's switch, if it can be had. Python runs several times faster while it is off."""
+    if sys.platform != "linux" or sys.maxsize < 2**32 or os.uname().machine not in _REQUEST_CODE:
+        return None
+    code = bytes.fromhex(_REQUEST_CODE[os.uname().machine])
+    try:
+        import ctypes
+
+        page = mmap.mmap(-1, len(code), prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+    except (ImportError, OSError):
+        return None
+    page.write(code)
+    start = ctypes.c_char.from_buffer(page)
+
+    def switch(on: bool) -> object:
+        request = (ctypes.c_uint64 * 6)(_START_INSTRUMENTATION if on else _STOP_INSTRUMENTATION)
+        return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(ctypes.addressof(start))(request)
+
+    return switch
+
+
 class _Server:
     def __init__(self, catalog: _Catalog, facts: Mapping[str, object]) -> None:
         self.catalog, self.facts = catalog, facts
         self.last: _Prepared | None = None
         self.child = False
+        self.switch = _make_switch()
+        self.marked = os.environ.get("ATTRIB_MARK") == "1"
+        self.instrumented = False
         # Unbuffered, so that a forked child and its parent never read the same command.
         self.commands = os.fdopen(os.dup(0), "rb", buffering=0)
         self.answers = os.fdopen(os.dup(1), "wb")
@@ -418,9 +451,10 @@ class _Server:
         if form == ("calls", 2):
             n, self.last = _whole(args[1]), None
             self.last = self.prepare(args[0])
-            return self.last.run(n) if self.last else {"unsupported": True}
+            return self.run(self.last, n) if self.last else {"unsupported": True}
         if form == ("more", 1):
-            return self.last.run(_whole(args[0])) if self.last else {"error": "more needs calls"}
+            n = _whole(args[0])
+            return self.run(self.last, n) if self.last else {"error": "more needs calls"}
         if form == ("check", 1):
             self.last = None
             prepared = self.prepare(args[0])
@@ -438,12 +472,22 @@ class _Server:
                 "interpreted": True,
                 "more": True,
                 "cut": "getppid",
+                "instruments": self.switch is not None,
                 # A child would lose the threads that the script started before serving.
                 "fork": os.path.isdir(_THREADS) and len(os.listdir(_THREADS)) == 1,
             }
         if form == ("fork", 0):
             return self.fork()
         return {"error": "unknown command: " + " ".join([command, *args])}
+
+    def run(self, prepared: _Prepared, n: int) -> _Answer:
+        self.instrument(on=True)
+        return prepared.run(n)
+
+    def instrument(self, *, on: bool) -> None:
+        if self.switch and self.marked and on != self.instrumented:
+            self.instrumented = on
+            self.switch(on)
 
     def prepare(self, word: str) -> _Prepared | None:
         if word == "empty":
