@@ -121,14 +121,30 @@ func (b *Builder) BuildAt(ctx context.Context, name string, r suite.Recipe, comm
 	}
 	o := order{name: name, recipe: r, commit: &commit}
 	program, err := b.fill(ctx, o)
-	if r.Tool == nil || len(r.Harness) == 0 || !errors.Is(err, ErrFailed) {
+	if !errors.Is(err, ErrFailed) {
 		return program, err
 	}
-	o.ownHarness = r.Tool.OwnHarness(commit.Short())
+	o.ownHarness = b.ownHarnessNote(name, r, commit)
 	if o.ownHarness == "" {
 		return nil, err
 	}
 	return b.fill(ctx, o)
+}
+
+// ownHarnessNote returns the note under which a commit may keep its own harness, or "" if it may not.
+func (b *Builder) ownHarnessNote(name string, r suite.Recipe, commit checkout.Commit) string {
+	if r.Tool != nil && len(r.Harness) > 0 {
+		return r.Tool.OwnHarness(commit.Short())
+	}
+	if len(r.Harness) > 0 || r.DefinesBenchmarks == nil || b.working == nil {
+		return ""
+	}
+	if !slices.ContainsFunc(b.working.files, func(file string) bool { return r.DefinesBenchmarks(b.working.root, file) }) {
+		return ""
+	}
+	// One benchmark of a new function is enough to keep today's files from compiling there.
+	return fmt.Sprintf("Today's benchmark files of %s do not compile at %s, so that side ran its own. "+
+		"A change to a benchmark itself shows as a change in its count.", name, commit.Short())
 }
 
 func (b *Builder) hasCommits(r suite.Recipe) bool {

@@ -41,6 +41,10 @@ const layout = "2"
 // recipeKey hashes all that decides a product and is known before the build.
 func (t *task) recipeKey() string {
 	r := t.recipe
+	if r.Tool != nil {
+		// Backends that run different programs of one tool's product share a build.
+		r.Run = nil
+	}
 	parts, _ := json.Marshal([]any{t.tool.Identity(), r.Dir, r.Run, r.Env, t.variant, t.keyVariables(), t.builder.Root, t.tree != nil})
 	return cache.Key(layout, t.builder.kitKey, string(parts))
 }

@@ -138,7 +138,7 @@ func (b *Builder) treeFor(ctx context.Context, o order) (*side.Tree, error) {
 	commit, choose := b.head, working.everything
 	if o.commit != nil {
 		if o.ownHarness != "" {
-			r.Harness = nil
+			r.Harness, r.DefinesBenchmarks = nil, nil
 			laid = working.harness(r)
 		}
 		// The commit's own harness goes, including files that have since been deleted.
