@@ -12,7 +12,7 @@ import (
 
 // BMF writes the run's own cases in the Bencher Metric Format. The measure
 // "latency" is the median in nanoseconds, between the quartiles; the others are
-// the events, "bytes" and "allocations". An inexact count has its spread to
+// the events, "bytes", "allocations" and "peak bytes". An inexact count has its spread to
 // each side.
 func BMF(w io.Writer, run *store.Run) error {
 	type metric struct {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/attrib/attrib/internal/format"
-	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/store"
 )
 
@@ -39,6 +38,7 @@ func (v *view) changeSections() []*section {
 	}
 	return []*section{
 		v.trendSection("Worse", byTrend[format.Worse], explainedCases),
+		v.trendSection("Mixed", byTrend[format.Mixed], explainedCases),
 		v.failures(),
 		v.unmeasured(),
 		v.trendSection("Better", byTrend[format.Better], 3),
@@ -90,7 +90,8 @@ func (v *view) addChanges(s *section, list []*store.Comparison) {
 		countName = format.EventName(event)
 	}
 	// A phone shows the first columns only, so the changes come before the amounts.
-	t := new(table).words("case").numbers("change", countName, "clock", "95% interval").words("finding", "gate").numbers("time", "p")
+	amounts := format.MovedAmounts(list)
+	t := new(table).words("case").numbers("change", countName).numbers(amountLabels(amounts)...).numbers("clock", "95% interval").words("finding", "gate").numbers("time", "p")
 	inexact := false
 	for _, c := range list {
 		var change, counts, clock, interval, times, p cell
@@ -111,7 +112,8 @@ func (v *view) addChanges(s *section, list []*store.Comparison) {
 			times, p = figure(format.Times(time), time.Now), figure(format.P(time.P), time.P)
 		}
 		trend := format.TrendOf(v.run, c)
-		t.row(code(format.ID(v.name(c))), change, counts, clock, interval, word(format.Answer(c)).toned(trend), word(format.GateMark(c)).toned(trend), times, p)
+		row := slices.Concat([]cell{code(format.ID(v.name(c))), change, counts}, amountCells(c, amounts))
+		t.row(append(row, clock, interval, word(format.ShortAnswer(c)).toned(trend), word(format.GateMark(c)).toned(trend), times, p)...)
 	}
 	s.addTable(t)
 	if inexact {
@@ -128,6 +130,7 @@ func (v *view) explanation(c *store.Comparison) *section {
 	change := func(was, now float64) cell { return figure(format.Signed(now-was), now-was) }
 	count := func(n float64) cell { return figure(format.Count(n), n) }
 
+	s.addTable(amountLines(c))
 	lines := new(table).words("line").numbers("change", "now").words("function", "source", "calls into")
 	for _, l := range c.Lines[:min(len(c.Lines), explainedRows)] {
 		lines.row(code(format.LinePlace(l)), change(l.Was, l.Now), count(l.Now), code(format.Brief(l.Function)), code(strings.TrimSpace(l.Source)), code(format.Briefs(l.Through, 3)))
@@ -141,12 +144,6 @@ func (v *view) explanation(c *store.Comparison) *section {
 	s.addTable(functions)
 	if rest := len(c.Functions) - explainedRows; rest > 0 {
 		s.Notes = append(s.Notes, format.Plural(rest, "more function")+" changed")
-	}
-	amounts := c.Amounts()
-	for _, name := range metric.Names(amounts) {
-		if amount := amounts[name]; amount.Moved {
-			s.Notes = append(s.Notes, fmt.Sprintf("%s per call: %s → %s", format.EventName(name), format.Count(amount.Was), format.Count(amount.Now)))
-		}
 	}
 	return s
 }

@@ -17,7 +17,7 @@ import (
 var csvHeader = strings.Fields("id labels backend metric was now change lo hi spread p_raw p exact verdict finding limit over_limit error")
 
 // CSV writes one row for each case and metric: each counted event, "ns",
-// "bytes" and "allocs", all per call, and each unit that the case reported. What was not measured is empty. Text that
+// each amount, such as "bytes", all per call, and each unit that the case reported. What was not measured is empty. Text that
 // a spreadsheet would run as a formula gets a leading apostrophe.
 func CSV(w io.Writer, run *store.Run) error {
 	comparisons := comparisonsByCase(run)
@@ -50,6 +50,9 @@ func csvRows(c *store.Case, d *store.Comparison) []map[string]string {
 				row["change"] = number(new((change.Now - change.Was) / change.Was))
 			}
 		}
+		if limit, limited := d.Limits[name]; limited {
+			row["limit"], row["over_limit"] = csvText(limit.Limit), strconv.FormatBool(limit.Over)
+		}
 		rows = append(rows, row)
 		return row
 	}
@@ -67,7 +70,7 @@ func csvRows(c *store.Case, d *store.Comparison) []map[string]string {
 		if exact != nil {
 			row["exact"] = strconv.FormatBool(*exact && (spread == nil || *spread == 0))
 		}
-		if d.Limit != "" && event == d.Event() {
+		if d.Limit != "" && len(d.Limits) == 0 && event == d.Event() {
 			row["limit"], row["over_limit"] = csvText(d.Limit), strconv.FormatBool(d.OverLimit)
 		}
 	}
@@ -88,7 +91,11 @@ func csvRows(c *store.Case, d *store.Comparison) []map[string]string {
 		if compared, ok := changes[name]; ok {
 			change = &compared
 		}
-		add(name, new(amounts[name]), change)
+		row := add(name, new(amounts[name]), change)
+		if spread, repeated := c.AmountSpreads[name]; repeated {
+			spread = max(spread, changes[name].Spread)
+			row["spread"], row["exact"] = number(&spread), strconv.FormatBool(spread == 0)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Units)) {
 		samples := c.Units[name].Samples

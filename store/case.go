@@ -51,6 +51,7 @@ type Case struct {
 	Once    bool      `json:"once"`        // each sample is one cold call in a fresh process
 	Bytes   *float64  `json:"bytes,omitempty"`
 	Allocs  *float64  `json:"allocs,omitempty"`
+	Peak    *float64  `json:"peak,omitempty"`    // the most bytes that one call has live at once
 	Samples []float64 `json:"samples,omitempty"` // in the order taken
 	// Pairs holds the samples by process. Pairs[i][j] was taken next to
 	// Pairs[i][j] of the other side.
@@ -60,6 +61,14 @@ type Case struct {
 	AllCPUs   []float64   `json:"all_cpus,omitempty"`   // samples taken without pinning
 	// Units holds what the benchmark reported about itself, by the unit that it gave, such as "MB/s".
 	Units map[string]Unit `json:"units,omitempty"`
+
+	// AmountSpreads holds the range of the repeats of each amount that was repeated. It is 0 for an exact one.
+	AmountSpreads map[string]float64 `json:"amount_spreads,omitempty"`
+	// Missing says, by metric, why a figure could not be measured.
+	Missing     map[string]string `json:"missing,omitempty"`
+	AmountLines []LineAmounts     `json:"amount_lines,omitempty"` // the largest first
+	Leaks       []Leak            `json:"leaks,omitempty"`        // the largest first
+	HeapProfile string            `json:"heap_profile,omitempty"` // the path of a pprof file
 
 	Check *Check   `json:"check,omitempty"`
 	Notes []string `json:"notes,omitempty"`

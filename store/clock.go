@@ -187,6 +187,8 @@ func (c *Comparison) finding(otherMachine bool) Finding {
 		return Undecided
 	case !countMoved && clockMoved:
 		return ClockOnly
+	case !countMoved && len(c.MovedAmounts()) > 0:
+		return AmountOnly
 	case !countMoved:
 		return Unchanged
 	case verdict == Inconclusive:

@@ -17,6 +17,7 @@ type Comparison struct {
 	First     *CountChange           `json:"first,omitempty"`     // the first call, if it moved by more than the count
 	Bytes     *CountChange           `json:"bytes,omitempty"`
 	Allocs    *CountChange           `json:"allocs,omitempty"`
+	Peak      *CountChange           `json:"peak,omitempty"`
 	Units     map[string]UnitChange  `json:"units,omitempty"`
 	Time      *TimeChange            `json:"time,omitempty"`
 	// Finding joins count and clock. It is empty where no counts were compared.
@@ -29,9 +30,14 @@ type Comparison struct {
 	// where data lies in memory. Such a change passes every limit.
 	LayoutOnly   bool   `json:"layout_only,omitempty"`
 	Limit        string `json:"limit,omitempty"`        // the limit that applied: "1%", or a number of instructions
-	OverLimit    bool   `json:"over_limit,omitempty"`   // the count rose past Limit
+	OverLimit    bool   `json:"over_limit,omitempty"`   // the count rose past Limit, or a figure past one of Limits
 	Inconclusive bool   `json:"inconclusive,omitempty"` // the spread leaves open whether the count rose past Limit
 	FailSlower   bool   `json:"fail_slower,omitempty"`  // the verdict is Slower, and that was to fail
+
+	// AmountLines explains each amount that moved, by name, the largest change first.
+	AmountLines map[string][]LineChange `json:"amount_lines,omitempty"`
+	// Limits holds every limit that applied, by metric, if any was on another figure than instructions.
+	Limits map[string]MetricLimit `json:"limits,omitempty"`
 
 	Notes []string `json:"notes,omitempty"`
 	Error string   `json:"error,omitempty"` // why a side could not be measured
@@ -155,5 +161,6 @@ const (
 	ClockOnly    Finding = "clock-only"   // the clock moved, and the count did not
 	Unchanged    Finding = "unchanged"
 	CountOnly    Finding = "count-only"   // the count moved, and there is no usable clock
+	AmountOnly   Finding = "amount-only"  // an amount, such as bytes, moved, and neither the count nor the clock did
 	Undecided    Finding = "inconclusive" // neither the count nor the clock can tell whether it is within its limit
 )

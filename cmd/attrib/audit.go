@@ -54,6 +54,9 @@ attrib.toml.`,
 }
 
 func (f *auditFlags) run(cmd *cobra.Command, a *app) error {
+	if len(f.gate.rules.Metrics) > 0 {
+		return errors.New("audit varies only the count of instructions.\nGive --limit without a metric")
+	}
 	spec, err := f.suite.spec(cmd)
 	if err != nil {
 		return err

@@ -22,6 +22,7 @@ type bisectFlags struct {
 	measure   measureFlags
 	output    outputFlags
 	good, bad string
+	metric    string
 	gate      gateFlags
 }
 
@@ -38,6 +39,7 @@ Commits are built in temporary checkouts, with today's harness; those that do
 not build are skipped. It exits 0 with a commit, and 2 if there is none to find.`,
 		Example: `  attrib bisect parse.small --good v1.2.0
   attrib bisect parse.small --good main~64 --bad main --limit 5%
+  attrib bisect parse.small --good v1.2.0 --limit allocs=0
   attrib bisect Quote --go ./strconv --good HEAD~20 --json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || args[0] == "" || f.good == "" {
@@ -56,7 +58,8 @@ not build are skipped. It exits 0 with a commit, and 2 if there is none to find.
 	flags := cmd.Flags()
 	flags.StringVar(&f.good, "good", "", "a `commit` whose count is right")
 	flags.StringVar(&f.bad, "bad", "HEAD", "a later `commit` whose count is too high")
-	f.gate.addLimit(cmd, "the `amount` by which the count may rise: 1%, or a number of instructions (default: the case's in [limits], else 1%)")
+	f.gate.addLimit(cmd, "the `amount` by which the count may rise: 1%, a number of instructions, or METRIC=AMOUNT (default: the case's in [limits], else 1%)")
+	flags.StringVar(&f.metric, "metric", "", "follow this `figure` in place of instructions, such as allocs, bytes or peak")
 	return cmd
 }
 
@@ -75,7 +78,7 @@ func (f *bisectFlags) run(cmd *cobra.Command, a *app, id string) error {
 	if err != nil {
 		return err
 	}
-	b, err := bisect.Case(cmd.Context(), spec, f.good, f.bad, a.log, func(step bisect.Step) { a.log.Note("%s", terminal.BisectStep(step)) })
+	b, err := bisect.Case(cmd.Context(), spec, f.good, f.bad, f.metric, a.log, func(step bisect.Step) { a.log.Note("%s", terminal.BisectStep(step)) })
 	if err != nil {
 		return err
 	}
@@ -84,10 +87,10 @@ func (f *bisectFlags) run(cmd *cobra.Command, a *app, id string) error {
 		if b.Dirty {
 			advice += "; for a change that is not committed, use attrib case --baseline HEAD"
 		}
-		return fmt.Errorf("%s did not rise past %s: %s.\n%s", b.Key, b.Limit, terminal.BisectRange(b.Outcome), advice)
+		return fmt.Errorf("%s did not rise past %s: %s.\n%s", b.Key, b.Bound(), terminal.BisectRange(b.Outcome), advice)
 	}
 	err = f.output.write(a, b.Run, bisectAnswer(b), func() {
-		a.out.Bisect(b.Key, b.Limit.String(), b.Outcome, b.Layout)
+		a.out.Bisect(b.Key, b.Bound(), b.Outcome, b.Layout)
 		a.out.Blank()
 		a.out.Run(b.Run)
 	})
@@ -118,6 +121,7 @@ func bisectAnswer(b *bisect.Bisection) any {
 		Good      string   `json:"good"`
 		Bad       string   `json:"bad"`
 		Limit     string   `json:"limit"`
+		Metric    string   `json:"metric,omitempty"`
 		Merge     string   `json:"merge,omitempty"`
 		Crept     bool     `json:"crept"`
 		RoseAgain bool     `json:"rose_again"`
@@ -126,7 +130,7 @@ func bisectAnswer(b *bisect.Bisection) any {
 		Steps     []step   `json:"steps"`
 	}{
 		Commit: o.First.Commit.Hash, Subject: o.First.Commit.Subject, Good: o.Good.Commit.Hash, Bad: o.Bad.Commit.Hash,
-		Limit: b.Limit.String(), Crept: o.Crept, RoseAgain: o.RoseAgain, Suspects: hashes(o.Suspects), Layout: hashes(b.Layout),
+		Limit: b.Limit.String(), Metric: b.Metric, Crept: o.Crept, RoseAgain: o.RoseAgain, Suspects: hashes(o.Suspects), Layout: hashes(b.Layout),
 	}
 	if o.Merge != nil {
 		doc.Merge = o.Merge.Hash

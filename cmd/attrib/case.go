@@ -19,6 +19,7 @@ type caseFlags struct {
 	other   otherSideFlags
 	gate    gateFlags
 	output  outputFlags
+	memory  bool
 }
 
 func newCaseCommand(a *app) *cobra.Command {
@@ -37,6 +38,7 @@ With --engine perf it counts and samples on the real processor instead.
   attrib case parse.small --baseline HEAD
   attrib case parse.small --engine perf --events cycles,branch-misses
   attrib case parse.small --stalls
+  attrib case parse.small --memory
   attrib case Quote --go ./strconv
   attrib case test_parse --pytest tests
   attrib case -- ./app input.txt
@@ -61,6 +63,7 @@ With --engine perf it counts and samples on the real processor instead.
 	f.other.add(cmd)
 	f.gate.add(cmd)
 	f.output.add(cmd)
+	cmd.Flags().BoolVar(&f.memory, "memory", false, "list the lines that allocate, and write a heap profile")
 	return cmd
 }
 
@@ -71,6 +74,7 @@ func (f *caseFlags) spec(cmd *cobra.Command, id string) (pipeline.Spec, error) {
 	}
 	spec.Choice.One, spec.Check = id, pipeline.CheckSides
 	spec.Against, spec.Gate = f.other.against, f.gate.rules
+	spec.Heap = f.memory
 	spec.Profiles, spec.OutDir = pipeline.AllCases, f.output.dir
 	spec, err = f.measure.counted(spec, pipeline.AllCases)
 	if err != nil {

@@ -20,7 +20,7 @@ func (v *verdictFlags) add(cmd *cobra.Command) {
 type gateFlags struct{ rules gate.Rules }
 
 func (g *gateFlags) add(cmd *cobra.Command) {
-	g.addLimit(cmd, "exit 1 if a count rises by more than this `amount`: 1%, or a number of instructions")
+	g.addLimit(cmd, "exit 1 if a count rises by more than this `amount`: 1%, or a number of instructions. METRIC=AMOUNT limits another figure, as in allocs=0, bytes=5% or peak=10%; repeatable")
 	g.addFailSlower(cmd)
 	cmd.Flags().BoolVar(&g.rules.Strict, "strict", false, "exit 2 if a case is inconclusive, or if no counted call ran an edit")
 }
@@ -31,8 +31,8 @@ func (g *gateFlags) addFailSlower(cmd *cobra.Command) {
 
 func (g *gateFlags) addLimit(cmd *cobra.Command, usage string) {
 	cmd.Flags().Func("limit", usage, func(text string) error {
-		g.rules.Limit = text
-		_, err := gate.ParseLimit(text)
+		rules, err := g.rules.WithLimit(text)
+		g.rules = rules
 		return err
 	})
 }

@@ -21,6 +21,7 @@ type growthFlags struct {
 	other   otherSideFlags
 	output  outputFlags
 	by      string
+	metric  string
 }
 
 func newGrowthCommand(a *app) *cobra.Command {
@@ -35,6 +36,7 @@ where. With a baseline it says whether the exponent changed.
 The size is the number at the end of an id, or a numeric label.`,
 		Example: `  attrib growth integer.mul --backend gmp
   attrib growth list.sort --by n --baseline main
+  attrib growth list.sort --metric peak
   attrib growth Sort --go ./sort`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || args[0] == "" {
@@ -51,6 +53,7 @@ The size is the number at the end of an id, or a numeric label.`,
 	f.output.addForAnswer(cmd)
 	cmd.Flags().StringSliceVar(&f.suite.choice.Selection.Bits, "bits", nil, "use only this `size`: the last part of an id")
 	cmd.Flags().StringVar(&f.by, "by", "", "the `label` that holds the size (default: the one that varies)")
+	cmd.Flags().StringVar(&f.metric, "metric", "", "fit this `figure` in place of instructions, such as allocs, bytes or peak")
 	return cmd
 }
 
@@ -68,7 +71,7 @@ func (f *growthFlags) run(cmd *cobra.Command, a *app, operation string) error {
 	if err != nil {
 		return err
 	}
-	result, err := growth.Run(cmd.Context(), spec, operation, f.by, a.log)
+	result, err := growth.Run(cmd.Context(), spec, operation, f.by, f.metric, a.log)
 	if err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ func (o *otherSideFlags) add(cmd *cobra.Command) {
 // checkGate refuses a gate that has nothing to compare, and so could only pass.
 func (o *otherSideFlags) checkGate(g gateFlags, noClock bool) error {
 	switch {
-	case (g.rules.Limit != "" || g.rules.FailSlower) && !o.against.Given():
+	case (g.rules.Limited() || g.rules.FailSlower) && !o.against.Given():
 		return errors.New("--limit and --fail-slower need something to compare with.\nAdd --baseline COMMIT, --baseline-worker PATH or --compare SAVED_RUN")
 	case g.rules.Strict && !o.against.Given():
 		return errors.New("--strict needs something to compare with.\nAdd --baseline COMMIT, --baseline-worker PATH or --compare SAVED_RUN")

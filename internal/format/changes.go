@@ -19,6 +19,7 @@ type Trend int
 const (
 	Failed Trend = iota
 	Worse
+	Mixed // An amount rose, while something else got better.
 	Better
 	Slight // The count moved through layout alone, or the only figure moved by less than its threshold.
 	Undecided
@@ -26,7 +27,10 @@ const (
 )
 
 // TrendOf says which way a case went.
-func TrendOf(run *store.Run, c *store.Comparison) Trend {
+func TrendOf(run *store.Run, c *store.Comparison) Trend { return withAmounts(countTrend(run, c), c) }
+
+// countTrend goes by the count and the clock alone.
+func countTrend(run *store.Run, c *store.Comparison) Trend {
 	if row, ok := unitsOnly(c); ok {
 		return row.Trend
 	}
@@ -134,6 +138,7 @@ func Tally(run *store.Run) string {
 	}
 	add(trends[Failed], "failed")
 	add(trends[Worse], worse)
+	add(trends[Mixed], "mixed")
 	add(trends[Better], "better")
 	add(trends[Slight]-layout, "changed slightly")
 	add(layout, "moved by layout alone")
@@ -142,14 +147,22 @@ func Tally(run *store.Run) string {
 	if len(parts) == 0 {
 		return "no case compared with " + Against(run)
 	}
-	return fmt.Sprintf("%s against %s: %s", Plural(len(run.Comparisons), "case"), Against(run), strings.Join(parts, ", "))
+	return fmt.Sprintf("%s against %s: %s", Plural(len(run.Comparisons), "case"), Against(run), strings.Join(parts, ", ")) + amountTally(run)
 }
 
 // EventName is what people call an event or an amount.
 func EventName(name string) string { return metric.Of(name).Label }
 
-// Answer is a comparison in a few words, as in "slower, confirmed".
+// Answer is a comparison in a few words, as in "slower, confirmed; bytes +50%".
 func Answer(c *store.Comparison) string {
+	if moved := AmountsMoved(c); moved != "" {
+		return ShortAnswer(c) + "; " + moved
+	}
+	return ShortAnswer(c)
+}
+
+// ShortAnswer is Answer for a table that has the amounts in columns.
+func ShortAnswer(c *store.Comparison) string {
 	if row, ok := unitsOnly(c); ok {
 		return row.Name + " " + row.Answer
 	}
@@ -166,6 +179,8 @@ func Answer(c *store.Comparison) string {
 		return "failed"
 	case c.Finding == "":
 		return verdict
+	case c.Finding == store.AmountOnly:
+		return "same " + EventName(c.Event())
 	case c.Finding == store.Unchanged && c.First != nil:
 		return "unchanged but for the first call"
 	case c.Finding == store.Unchanged || c.Finding == store.Undecided:
@@ -182,9 +197,9 @@ func Answer(c *store.Comparison) string {
 func GateMark(c *store.Comparison) string {
 	switch {
 	case c.OverLimit && c.Layout != 0:
-		return Change(c.Change()/c.Counts[c.Event()].Was) + " without layout, past the limit of " + c.Limit
+		return Change(c.Change()/c.Counts[c.Event()].Was) + " without layout, past the limit of " + limitsPassed(c)
 	case c.OverLimit:
-		return "past the limit of " + c.Limit
+		return "past the limit of " + limitsPassed(c)
 	case c.FailSlower:
 		return "fails --fail-slower"
 	case c.LayoutOnly && !c.Moved():

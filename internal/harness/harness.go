@@ -11,6 +11,7 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/memory"
 	"github.com/attrib/attrib/internal/harness/catch2"
 	"github.com/attrib/attrib/internal/harness/command"
 	"github.com/attrib/attrib/internal/harness/criterion"
@@ -36,6 +37,12 @@ type Harness interface {
 // A Finder is a harness that makes a suite from what a project has already.
 type Finder interface {
 	Suite(ctx context.Context, q suite.Query) (*suite.Suite, error)
+}
+
+// A Cutter is a harness that can tell its calls from its other work in a native
+// run. The cases of any other have no figures of memory, unless Go's runtime gives them.
+type Cutter interface {
+	Cut(b *backend.Backend) memory.Cut
 }
 
 // all holds the harnesses in the order in which they are asked. The last takes any program.
@@ -92,3 +99,11 @@ func Open(ctx context.Context, c *backend.Candidate) (*backend.Backend, error) {
 
 // Strategy returns a new way to count the cases of a backend that Open returned.
 func Strategy(b *backend.Backend) count.Strategy { return named(b.Harness).Strategy(b) }
+
+// Cut returns the way to find the calls of a backend that Open returned, or nil if its harness has none.
+func Cut(b *backend.Backend) memory.Cut {
+	if cutter, ok := named(b.Harness).(Cutter); ok {
+		return cutter.Cut(b)
+	}
+	return nil
+}

@@ -51,9 +51,7 @@ func (s *Side) Case() store.Case {
 		}
 		c.Units = unitsOf(timing.Units)
 	}
-	for name, amount := range s.Amounts {
-		c.SetAmount(name, amount)
-	}
+	c = s.Memory.enteredIn(c)
 	if s.Sampled != nil {
 		c.Stalls = s.Sampled.Stalls
 	}

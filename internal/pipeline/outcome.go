@@ -23,8 +23,8 @@ type Side struct {
 	Checked         check.Checked   // from CheckBackends
 	Count           count.Count
 	Timing          *clock.Timing
-	Amounts         map[string]float64 // figures per call besides events, such as bytes allocated
-	Profile         string             // the path of its profile
+	Memory          Memory
+	Profile         string // the path of its profile
 	Sampled         *Sampled
 	Notes, Warnings []string
 }

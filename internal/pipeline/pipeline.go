@@ -123,6 +123,8 @@ func (p *Project) Measure(ctx context.Context, spec Spec, paired Paired) (*Resul
 	outcomes = m.glance(ctx, outcomes)
 	outcomes = m.memory(ctx, outcomes)
 	outcomes, unmeasured := m.doubt(ctx, outcomes, limits)
+	outcomes = m.memory(ctx, outcomes)
+	outcomes, heapErr := m.heap(ctx, outcomes)
 	outcomes, found := m.clock(ctx, outcomes)
 	outcomes, profileErr := m.profile(ctx, outcomes)
 
@@ -131,8 +133,8 @@ func (p *Project) Measure(ctx context.Context, spec Spec, paired Paired) (*Resul
 		return nil, cmp.Or(context.Cause(ctx), found.err, errors.New("no backend has code for the selected cases"))
 	}
 	comparisons, explainErr := m.explain(ctx, run.Comparisons, outcomes)
-	run.Comparisons, run.Unmeasured = comparisons, unmeasured
-	if err := cmp.Or(profileErr, explainErr); err != nil {
+	run.Comparisons, run.Unmeasured = m.explainAmounts(ctx, comparisons, outcomes), unmeasured
+	if err := cmp.Or(profileErr, explainErr, heapErr); err != nil {
 		// The counts stand without their profiles, and took long to get.
 		run.Warnings = append(run.Warnings, err.Error())
 		run.Incomplete = run.Incomplete || spec.Profiles == AllCases

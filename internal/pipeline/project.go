@@ -12,6 +12,7 @@ import (
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/memory"
 	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/harness"
 	"github.com/attrib/attrib/internal/suite"
@@ -29,6 +30,7 @@ type Project struct {
 	rows     []*suite.Row              // memo of Rows
 	parts    map[*backend.Backend]part // what each open backend was made from
 	valgrind *valgrind.Tool            // memo of Callgrind
+	memory   *memory.Engine            // memo of memoryEngine
 	symbols  symbols.Cache
 	profiles map[*calltree.Tree]*pprof.Profile // memo of Profile
 }

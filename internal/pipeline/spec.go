@@ -23,6 +23,9 @@ type Spec struct {
 	Clock    Timing
 	Sampling Sampling
 
+	// Heap asks where each case allocates, and not only one whose memory moved.
+	Heap bool
+
 	Profiles Scope
 	OutDir   string // for the profiles
 	// CatalogCopy, if set, is where the caller will write the selected rows. The

@@ -183,24 +183,13 @@ func RealDir(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-// Limits returns the [limits] table as text.
-func (s *Suite) Limits() map[string]string {
-	limits := map[string]string{}
-	for pattern, limit := range s.RawLimits {
-		limits[pattern] = fmt.Sprint(limit)
-	}
-	return limits
-}
-
 // validateSettings checks what holds for a whole suite, wherever its cases come from.
 func (s *Suite) validateSettings() error {
 	if err := s.validateCalls(); err != nil {
 		return err
 	}
-	for pattern, limit := range s.RawLimits {
-		if _, ok := limit.(map[string]any); ok {
-			return fmt.Errorf("[limits] %s: put a pattern that holds a dot in quotes", pattern)
-		}
+	if err := s.validateLimits(); err != nil {
+		return err
 	}
 	if s.Go == nil {
 		return nil

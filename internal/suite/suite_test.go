@@ -23,7 +23,7 @@ func TestLoad(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if b := s.Backends[0]; b.Build != "make" || b.Dir != s.Dir || s.Limits()["*"] != "1%" || s.Limits()["a.*"] != "500" {
+	if b := s.Backends[0]; b.Build != "make" || b.Dir != s.Dir || s.Limits()["*"]["instructions"] != "1%" || s.Limits()["a.*"]["instructions"] != "500" {
 		t.Errorf("got %+v", s)
 	}
 }

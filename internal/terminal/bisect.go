@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/attrib/attrib/internal/format"
+	"github.com/attrib/attrib/store"
 
 	"github.com/attrib/attrib/internal/build/checkout"
 	"github.com/attrib/attrib/internal/study/bisect"
@@ -29,7 +30,7 @@ func bisectCount(c bisect.Count) string {
 // BisectRange describes the change from the good commit to the bad one.
 func BisectRange(o *bisect.Outcome) string {
 	good, bad := o.Good.Count, o.Bad.Count
-	return fmt.Sprintf("%s → %s (%s) over the %s from %s to %s", bisectCount(good), bisectCount(bad), format.Change(bad.Value/good.Value-1),
+	return fmt.Sprintf("%s → %s (%s) over the %s from %s to %s", bisectCount(good), bisectCount(bad), format.CountChange(store.CountChange{Was: good.Value, Now: bad.Value}),
 		format.Plural(o.Commits, "commit"), o.Good.Commit.Short(), o.Bad.Commit.Short())
 }
 

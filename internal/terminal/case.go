@@ -22,6 +22,8 @@ func (p *Printer) Case(run *store.Run, d *pipeline.Detail) {
 		return
 	}
 	c := run.Now()[0]
+	defer p.missingAmounts(run)
+	defer p.heap(&c, run.Comparisons)
 	if len(run.Comparisons) > 0 {
 		comparison := &run.Comparisons[0]
 		p.Comparison(run, comparison, topFunctions)
@@ -108,13 +110,7 @@ func caseFigures(c *store.Case, d *pipeline.Detail) (rows [][]string) {
 	if c.PageHeap >= 1 {
 		rows = append(rows, []string{"page heap", "~" + format.Count(math.Round(c.PageHeap)), "instructions that fetch memory; they vary, so they are not in the count"})
 	}
-	if c.Bytes != nil {
-		remark := ""
-		if c.Allocs != nil {
-			remark = "in " + format.Count(*c.Allocs) + " allocations"
-		}
-		rows = append(rows, []string{"bytes allocated", format.Count(*c.Bytes), remark})
-	}
+	rows = append(rows, amountFigures(c)...)
 	for _, name := range slices.Sorted(maps.Keys(c.Units)) {
 		rows = append(rows, []string{format.Text(name), format.UnitMedian(c.Units[name].Samples), "as the benchmark reports it"})
 	}

@@ -45,7 +45,7 @@ func (p *Printer) Comparisons(run *store.Run) {
 	p.failed(failures)
 	shown := 0
 	for _, c := range ranked {
-		if c.Error == "" && shown < 3 && (c.Moved() || c.First != nil || c.Inconclusive) && len(c.Functions)+len(c.Lines)+len(format.Remarks(c)) > 0 {
+		if c.Error == "" && shown < 3 && (c.Moved() || c.First != nil || c.Inconclusive || len(c.AmountLines) > 0) && len(c.AmountLines)+len(c.Functions)+len(c.Lines)+len(format.Remarks(c)) > 0 {
 			p.Blank()
 			p.Comparison(run, c, 5)
 			shown++
@@ -90,7 +90,7 @@ func (p *Printer) unmatched(run *store.Run) {
 
 func (p *Printer) trend(trend format.Trend, s string) string {
 	switch trend {
-	case format.Failed, format.Worse:
+	case format.Failed, format.Worse, format.Mixed:
 		return p.Bad(s)
 	case format.Better:
 		return p.Good(s)
@@ -107,11 +107,16 @@ func (p *Printer) comparisonTable(run *store.Run, listed []*store.Comparison) {
 		header[2], header[9] = format.Text(format.EventName(event)), "finding"
 	}
 	several := slices.ContainsFunc(listed, func(c *store.Comparison) bool { return c.Backend != listed[0].Backend })
+	// Without counts, the amounts have a table of their own.
+	answer, amounts := format.Answer, []string(nil)
+	if counted >= 0 {
+		answer, amounts = format.ShortAnswer, format.MovedAmounts(listed)
+	}
 	var rows [][]string
 	inexact := false
 	for _, c := range listed {
 		row := make([]string, len(header))
-		row[0], row[9], row[10] = format.ID(c.Key), p.trend(format.TrendOf(run, c), format.Text(format.Answer(c))), p.gateMark(c)
+		row[0], row[9], row[10] = format.ID(c.Key), p.trend(format.TrendOf(run, c), format.Text(answer(c))), p.gateMark(c)
 		if several {
 			row[1] = format.Text(c.Backend)
 		}
@@ -129,12 +134,13 @@ func (p *Printer) comparisonTable(run *store.Run, listed []*store.Comparison) {
 				row[4], row[7], row[8] = format.Times(t), format.P(t.PRaw), format.P(t.P)
 			}
 		}
-		rows = append(rows, row)
+		rows = append(rows, slices.Insert(row, 4, amountCells(c, amounts)...))
 	}
 	if counted >= 0 {
 		header[5] = "clock"
 	}
-	p.Table("llrrrrrrrll", usedColumns(header, rows), rows)
+	header = slices.Insert(header, 4, amountLabels(amounts)...)
+	p.Table("llrrrrrrr"+strings.Repeat("r", len(amounts))+"ll", usedColumns(header, rows), rows)
 	if inexact {
 		p.Line("  %s", p.Dim(format.InexactLegend))
 	}
@@ -172,6 +178,7 @@ func (p *Printer) Comparison(run *store.Run, c *store.Comparison, most int) {
 	for _, remark := range format.Remarks(c) {
 		p.Line("  %s", format.Lines(remark))
 	}
+	p.amountLines(metric.Names(c.AmountLines), format.AmountRows(c), most, format.Signed)
 
 	var rows [][]string
 	var changes []float64
@@ -228,7 +235,11 @@ func figures(c *store.Comparison) [][]string {
 	amounts := c.Amounts()
 	for _, name := range metric.Names(amounts) {
 		if amount := amounts[name]; amount.Was+amount.Now > 0 {
-			add(format.EventName(name), "", amount, "")
+			remark := ""
+			if amount.Spread > 0 {
+				remark = "inexact, spread " + format.Count(amount.Spread)
+			}
+			rows = append(rows, []string{format.Text(format.EventName(name)), format.AmountChange(amount), format.CountChange(amount), remark, ""})
 		}
 	}
 	for _, unit := range format.UnitRows(c) {

@@ -15,6 +15,7 @@ import (
 func (p *Printer) Run(run *store.Run) {
 	if run.Compared() {
 		p.Comparisons(run)
+		p.missingAmounts(run)
 		// A case that only today's side has is in no comparison.
 		p.failures(slices.DeleteFunc(run.Now(), func(c store.Case) bool {
 			return c.Error == "" || slices.ContainsFunc(run.Comparisons, func(d store.Comparison) bool { return d.Error != "" && d.Key == c.Key() })
@@ -65,7 +66,7 @@ func (p *Printer) Cases(run *store.Run) {
 	if slices.ContainsFunc(cases, func(c store.Case) bool { return format.Inexact(c.Exact) != "" }) {
 		p.Line("  %s", p.Dim(format.InexactLegend))
 	}
-	notes := format.CaseNotes(cases)
+	notes := slices.Concat(format.CaseNotes(cases), format.MissingNotes(cases))
 	if len(notes) > 0 {
 		p.Blank()
 	}
@@ -98,13 +99,8 @@ func (p *Printer) caseRow(c *store.Case, events, amounts, units []string, withBa
 		last = p.Bad("failed")
 	}
 	row = append(row, spread, ipc)
-	own := c.Amounts()
 	for _, name := range amounts {
-		cell := ""
-		if amount, ok := own[name]; ok {
-			cell = format.Count(amount)
-		}
-		row = append(row, cell)
+		row = append(row, format.Amount(c, name))
 	}
 	for _, name := range units {
 		row = append(row, format.UnitMedian(c.Units[name].Samples))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/memory"
 )
 
 // Harness is the package's entry in the list of harnesses.
@@ -39,3 +40,6 @@ func (Harness) Strategy(b *backend.Backend) count.Strategy {
 	}
 	return &count.Subtraction{}
 }
+
+// Cut takes the calls from between the worker's readings of the clock.
+func (Harness) Cut(b *backend.Backend) memory.Cut { return memory.Loop(b) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/memory"
 )
 
 // Harness is the package's entry in the list of harnesses.
@@ -41,3 +42,6 @@ func (Harness) Open(ctx context.Context, c *backend.Candidate) (*backend.Backend
 
 // Strategy subtracts one run of calls from another.
 func (Harness) Strategy(*backend.Backend) count.Strategy { return &count.Subtraction{} }
+
+// Cut takes the calls from between the worker's readings of the clock.
+func (Harness) Cut(b *backend.Backend) memory.Cut { return memory.Loop(b) }

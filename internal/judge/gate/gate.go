@@ -4,6 +4,7 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gobwas/glob"
@@ -15,8 +16,9 @@ import (
 
 // A Gate holds the limits of a run. The zero Gate has none.
 type Gate struct {
-	rules      []rule // the longest pattern first
-	override   bool
+	rules      map[string][]rule // by metric, the longest pattern first
+	override   bool              // The caller has set the limit on instructions.
+	limited    bool              // The caller has set some limit.
 	failSlower bool
 	strict     bool
 }
@@ -29,42 +31,64 @@ type rule struct {
 
 // Rules are what a caller asks of a run, beyond a suite's limits.
 type Rules struct {
-	Limit      string // If set, it replaces the suite's limits.
+	// Each limit takes the place of the suite's limits on the same metric.
+	Limit      string            // on instructions
+	Metrics    map[string]string // on other figures, by name
 	FailSlower bool
 	// Strict refuses to pass a case that is inconclusive, or an edit that was not measured.
 	Strict bool
 }
 
-// New makes a gate from limits by glob over ids, and further rules.
-func New(limits map[string]string, rules Rules) (*Gate, error) {
-	g := &Gate{override: rules.Limit != "", failSlower: rules.FailSlower, strict: rules.Strict}
+// New makes a gate from further rules, and from limits by glob over ids and then by metric.
+func New(limits map[string]map[string]string, rules Rules) (*Gate, error) {
+	g := &Gate{rules: map[string][]rule{}, override: rules.Limit != "", limited: rules.Limited(), failSlower: rules.FailSlower, strict: rules.Strict}
+	for pattern, table := range limits {
+		for word, text := range table {
+			r, err := newRule(pattern, text, fmt.Sprintf("[limits] %q", pattern))
+			if err != nil {
+				return nil, err
+			}
+			g.rules[keyOf(word)] = append(g.rules[keyOf(word)], r)
+		}
+	}
+	given := map[string]string{}
+	maps.Copy(given, rules.Metrics)
 	if g.override {
-		limits = map[string]string{"*": rules.Limit}
+		given[work] = rules.Limit
 	}
-	for pattern, text := range limits {
-		where := fmt.Sprintf("[limits] %q", pattern)
-		if g.override {
-			where = "--limit"
-		}
-		limit, err := ParseLimit(text)
+	for name, text := range given {
+		r, err := newRule("*", text, "--limit")
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", where, err)
+			return nil, err
 		}
-		compiled, err := glob.Compile(pattern)
-		if err != nil {
-			return nil, fmt.Errorf("%s is not a glob: %w", where, err)
-		}
-		g.rules = append(g.rules, rule{pattern, compiled.Match, limit})
+		g.rules[name] = []rule{r}
 	}
-	slices.SortFunc(g.rules, func(a, b rule) int {
-		return cmp.Or(len(b.pattern)-len(a.pattern), cmp.Compare(a.pattern, b.pattern))
-	})
+	for _, list := range g.rules {
+		slices.SortFunc(list, func(a, b rule) int {
+			return cmp.Or(len(b.pattern)-len(a.pattern), cmp.Compare(a.pattern, b.pattern))
+		})
+	}
 	return g, nil
 }
 
-// Limit returns the limit of a case, if it has one.
-func (g *Gate) Limit(id string) (Limit, bool) {
-	for _, r := range g.rules {
+func newRule(pattern, text, where string) (rule, error) {
+	limit, err := ParseLimit(text)
+	if err != nil {
+		return rule{}, fmt.Errorf("%s: %w", where, err)
+	}
+	compiled, err := glob.Compile(pattern)
+	if err != nil {
+		return rule{}, fmt.Errorf("%s is not a glob: %w", where, err)
+	}
+	return rule{pattern, compiled.Match, limit}, nil
+}
+
+// Limit returns the limit on a case's instructions, if it has one.
+func (g *Gate) Limit(id string) (Limit, bool) { return g.LimitOn(work, id) }
+
+// LimitOn returns the limit on one of a case's metrics, if it has one.
+func (g *Gate) LimitOn(name, id string) (Limit, bool) {
+	for _, r := range g.rules[keyOf(name)] {
 		if r.pattern == id || r.match(id) {
 			return r.limit, true
 		}
@@ -107,8 +131,10 @@ func (g *Gate) Apply(judged *store.Run) (*store.Run, Result) {
 	run := new(*judged)
 	run.Comparisons = slices.Clone(judged.Comparisons)
 	var over, open, slower, uncounted, untimed, failed, disagreeing []string
+	left := unjudged{missing: map[string][]store.Comparison{}, open: map[string][]string{}}
 	for i := range run.Comparisons {
 		c := &run.Comparisons[i]
+		c.OverLimit = workOver(*c)
 		if limit, ok := g.Limit(c.ID); ok && c.Error == "" {
 			if metric.Of(c.Event()).Work {
 				*c = g.mark(*c, limit, run.OtherMachine)
@@ -116,6 +142,7 @@ func (g *Gate) Apply(judged *store.Run) (*store.Run, Result) {
 				uncounted = append(uncounted, c.Key)
 			}
 		}
+		*c = g.markMetrics(*c, left)
 		switch {
 		case !g.failSlower || c.Error != "" || c.Time == nil && (!c.Moved() || c.LayoutOnly):
 		case c.Time == nil || c.Time.Verdict == store.Inconclusive || run.OtherMachine:
@@ -154,6 +181,7 @@ func (g *Gate) Apply(judged *store.Run) (*store.Run, Result) {
 	r.addCases(Finding, disagreeing, "gave different results on different backends")
 	r.addCases(NotDone, failed, "could not be measured")
 	r.addCases(NotDone, untimed, "got no usable verdict from the clock, which --fail-slower needs")
+	g.addUnjudged(&r, run, left)
 	g.addDoubts(&r, open, run.Unmeasured)
 	if g.override {
 		r.addCases(NotDone, uncounted, "had no count of instructions on both sides, which --limit needs")
@@ -173,7 +201,7 @@ func (g *Gate) Apply(judged *store.Run) (*store.Run, Result) {
 		r.add(NotDone, "no case could be compared: the two sides have none in common that both measured alike")
 	case g.failSlower && run.Compared() && !slices.ContainsFunc(run.Comparisons, gateable):
 		r.add(NotDone, "no case has a time or a count on both sides, and no gate rests on a benchmark's own units")
-	case !run.Compared() && (g.override || g.failSlower):
+	case !run.Compared() && (g.limited || g.failSlower):
 		r.add(NotDone, "--limit and --fail-slower need another side: give --baseline, --baseline-worker or --compare")
 	}
 	return run, r

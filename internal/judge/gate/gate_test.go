@@ -41,15 +41,15 @@ func TestRiseOfJustTheLimitIsAllowed(t *testing.T) {
 
 func TestLongestPatternWins(t *testing.T) {
 	limits := map[string]string{"*": "1%", "pkg*": "2%", "pkg*.big": "3%"}
-	g, _ := New(limits, Rules{})
-	overridden, _ := New(limits, Rules{Limit: "7"})
+	g, _ := New(onInstructions(limits), Rules{})
+	overridden, _ := New(onInstructions(limits), Rules{Limit: "7"})
 	for id, want := range map[string]string{"other": "1%", "pkg/a.b": "2%", "pkg/a/b.c.big": "3%"} {
 		got, _ := g.Limit(id)
 		if seven, _ := overridden.Limit(id); got.String() != want || seven.String() != "7" {
 			t.Errorf("%s: %v, and overridden %v", id, got, seven)
 		}
 	}
-	if _, err := New(map[string]string{"a.*": "much"}, Rules{}); err == nil || !strings.Contains(err.Error(), `"a.*"`) {
+	if _, err := New(onInstructions(map[string]string{"a.*": "much"}), Rules{}); err == nil || !strings.Contains(err.Error(), `"a.*"`) {
 		t.Errorf("a bad limit: %v", err)
 	}
 }

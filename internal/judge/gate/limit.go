@@ -24,7 +24,7 @@ func ParseLimit(text string) (Limit, error) {
 			return Limit{amount, m[2] != ""}, nil
 		}
 	}
-	return Limit{}, fmt.Errorf("%q is not a limit.\nGive a percentage, such as 1%% or 0.5%%, or a number of instructions, such as 500", text)
+	return Limit{}, fmt.Errorf("%q is not a limit.\nGive a percentage, such as 1%% or 0.5%%, or a number of instructions, such as 500; for another metric, write allocs=0 or bytes=5%%", text)
 }
 
 func (l Limit) String() string {

@@ -3,10 +3,14 @@ package bisect
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/build/checkout"
 	"github.com/attrib/attrib/internal/judge/gate"
+	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/internal/pipeline"
 	"github.com/attrib/attrib/store"
 )
@@ -19,6 +23,7 @@ const defaultLimit = "1%"
 type Bisection struct {
 	Outcome *Outcome
 	Key     string // of the case
+	Metric  string // "" for instructions
 	Limit   gate.Limit
 	Run     *store.Run
 	// Layout lists the commits that passed the limit through data layout alone.
@@ -28,8 +33,13 @@ type Bisection struct {
 }
 
 // Case finds the first commit after good at which the spec's one case is past
-// its limit. It tells tried of each commit that it counts.
-func Case(ctx context.Context, spec pipeline.Spec, good, bad string, log backend.Log, tried func(Step)) (*Bisection, error) {
+// its limit on a metric. If that is "", it is the one that the spec limits, or
+// else instructions. It tells tried of each commit that it counts.
+func Case(ctx context.Context, spec pipeline.Spec, good, bad, figure string, log backend.Log, tried func(Step)) (*Bisection, error) {
+	figure, spec, err := oneMetric(figure, spec)
+	if err != nil {
+		return nil, err
+	}
 	p, err := pipeline.Open(ctx, spec.Source, log)
 	if err != nil {
 		return nil, err
@@ -55,14 +65,41 @@ func Case(ctx context.Context, spec pipeline.Spec, good, bad string, log backend
 		return nil, err
 	}
 	target := selected.Targets[0]
-	limit, ok := limits.Limit(target.ID)
+	limit, ok := limits.LimitOn(figure, target.ID)
 	if !ok {
 		limit, _ = gate.ParseLimit(defaultLimit)
 	}
-	b := &Bisection{Key: target.Key(), Limit: limit}
+	b := &Bisection{Key: target.Key(), Metric: figure, Limit: limit}
 	b.Dirty, _ = p.Builder.Repo.Dirty(ctx)
 	h := newHistory(p, spec, target, to)
+	h.metric = figure
 	return b, b.search(ctx, h, from, to, tried)
+}
+
+// oneMetric returns the metric to search by, and a spec whose limit, if it has one, is on that.
+func oneMetric(word string, spec pipeline.Spec) (name string, _ pipeline.Spec, err error) {
+	rules := spec.Gate
+	if word != "" && rules.Limit != "" {
+		rules.Limit = ""
+		rules, err = rules.WithLimit(word + "=" + spec.Gate.Limit)
+	}
+	names := slices.Collect(maps.Keys(rules.Metrics))
+	if m, _ := metric.Find(word); word != "" && !m.Work && !slices.Contains(names, m.Name) {
+		names = append(names, m.Name)
+	}
+	if len(names) > 1 || len(names) == 1 && rules.Limit != "" {
+		return "", spec, errors.New("bisect follows one figure.\nGive one --limit")
+	}
+	spec.Gate = rules
+	return strings.Join(names, ""), spec, err
+}
+
+// Bound words the limit as a user would give it.
+func (b *Bisection) Bound() string {
+	if b.Metric == "" {
+		return b.Limit.String()
+	}
+	return b.Metric + "=" + b.Limit.String()
 }
 
 // search goes on past the commits that only moved data.
@@ -79,7 +116,7 @@ func (b *Bisection) search(ctx context.Context, h *history, good, bad checkout.C
 			return err
 		}
 		layout := b.Run.Comparisons[0].Layout
-		if layout <= 0 || b.Limit.Passed(o.Good.Count.Value, o.First.Count.Value-layout) {
+		if layout <= 0 || b.Metric != "" || b.Limit.Passed(o.Good.Count.Value, o.First.Count.Value-layout) {
 			return nil
 		}
 		good = o.First.Commit

@@ -20,6 +20,7 @@ type history struct {
 	project  *pipeline.Project
 	spec     pipeline.Spec
 	counting pipeline.Counting
+	metric   string // "" for instructions
 	latest   backend.Target
 	targets  map[string]backend.Target // by commit
 }
@@ -74,6 +75,13 @@ func (h *history) count(ctx context.Context, commit checkout.Commit) (Count, err
 		h.counting.Window = side.Count.Window
 	}
 	c := side.Case()
+	if h.metric != "" {
+		figure, err := pipeline.FigureOf(&c, h.metric)
+		if err != nil {
+			return Count{}, &SkipError{Reason: "has no such figure", Err: fmt.Errorf("at %s, %w", commit.Short(), err)}
+		}
+		return Count{Value: figure.Value, Spread: figure.Spread}, nil
+	}
 	event := c.Event()
 	if !metric.Of(event).Work {
 		return Count{}, fmt.Errorf("bisect needs a count of instructions, and %s gives only %s here.\nUse --engine callgrind", h.counting.Engine.Name(), event)

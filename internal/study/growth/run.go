@@ -2,6 +2,7 @@ package growth
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -24,8 +25,8 @@ type Result struct {
 }
 
 // Run counts an operation at each of its sizes, which are in the parameter by
-// or, if that is "", in the one that varies.
-func Run(ctx context.Context, spec pipeline.Spec, operation, by string, log backend.Log) (*Result, error) {
+// or, if that is "", in the one that varies. It fits the named metric, or the count if that is "".
+func Run(ctx context.Context, spec pipeline.Spec, operation, by, metric string, log backend.Log) (*Result, error) {
 	p, err := pipeline.Open(ctx, spec.Source, log)
 	if err != nil {
 		return nil, err
@@ -53,7 +54,17 @@ func Run(ctx context.Context, spec pipeline.Spec, operation, by string, log back
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Run: measured.Run, Series: plan.Fit(casesToFit(p, measured, paired.Other.Saved)), Verdict: measured.Verdict}
+	cases := casesToFit(p, measured, paired.Other.Saved)
+	if metric != "" {
+		cases, err = onMetric(cases, metric, log)
+		if err != nil {
+			return nil, err
+		}
+	}
+	result := &Result{Run: measured.Run, Series: plan.Fit(cases), Verdict: measured.Verdict}
+	if metric != "" && len(result.Series) == 0 && result.Verdict.Outcome == gate.Pass {
+		return nil, fmt.Errorf("%s has %s above 0 at fewer than two sizes, so there is no exponent.\n`attrib count` shows the figures", operation, metric)
+	}
 	for _, s := range result.Series {
 		if spec.Against.Given() && s.Was == nil {
 			result.Verdict.Outcome = gate.NotDone
@@ -125,6 +136,31 @@ func casesToFit(p *pipeline.Project, measured *pipeline.Result, saved *store.Run
 		}
 	}
 	return cases
+}
+
+// onMetric returns cases that have one of their figures in place of their counts.
+func onMetric(cases []store.Case, metric string, log backend.Log) ([]store.Case, error) {
+	var fitted []store.Case
+	var zero []string
+	for _, c := range cases {
+		figure, err := pipeline.FigureOf(&c, metric)
+		switch {
+		case err != nil && c.Error == "" && c.Side != store.Was:
+			return nil, err
+		case err != nil:
+			continue
+		case figure.Value == 0 && c.Side != store.Was:
+			zero = append(zero, c.Key())
+		}
+		if figure.Name != c.Event() {
+			c.Counts, c.Functions, c.Exact = map[string]float64{figure.Name: figure.Value}, nil, new(figure.Spread == 0)
+		}
+		fitted = append(fitted, c)
+	}
+	if len(zero) > 0 {
+		log.Note("left out, since 0 %s has no logarithm: %s", metric, format.Some(zero, 5))
+	}
+	return fitted, nil
 }
 
 // sourceFunctions returns a case's functions with those that were inlined

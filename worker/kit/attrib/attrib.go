@@ -30,6 +30,7 @@ import (
 	"path"
 	"reflect"
 	"runtime"
+	"runtime/pprof"
 	"sort"
 	"strconv"
 	"strings"
@@ -221,6 +222,8 @@ func (s *server) answer(words []string) (line []byte) {
 	case command == "instrument":
 		instrument()
 		return encode(object{}, nil)
+	case command == "heap" && len(words) == 2:
+		return encode(object{"heap": true}, writeHeap(words[1]))
 	case command == "check" && len(words) == 2:
 		return encode(s.check(words[1]))
 	case command == "calls" && len(words) == 3, command == "more" && len(words) == 2:
@@ -269,7 +272,7 @@ func encode(answer object, err error) []byte {
 }
 
 func version() object {
-	v := object{"attrib": 1, "language": "go", "go": runtime.Version(), "more": true}
+	v := object{"attrib": 1, "language": "go", "go": runtime.Version(), "more": true, "heap": true}
 	if canMark {
 		v["marks"] = runtime.FuncForPC(reflect.ValueOf(loop).Pointer()).Name()
 	}
@@ -452,6 +455,22 @@ var memStats runtime.MemStats
 func allocated() (bytes, allocs uint64) {
 	runtime.ReadMemStats(&memStats)
 	return memStats.TotalAlloc, memStats.Mallocs
+}
+
+// writeHeap writes a profile of the allocations so far, and has the runtime
+// record every one from now on.
+func writeHeap(path string) error {
+	// The profile's own allocations stay out, and at this rate its figures are not scaled.
+	runtime.MemProfileRate = 0
+	defer func() { runtime.MemProfileRate = 1 }()
+	// A profile is as of the last collection, and a pool's objects outlive one.
+	runtime.GC()
+	runtime.GC()
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(pprof.Lookup("allocs").WriteTo(file, 0), file.Close())
 }
 
 func run(c Case, n int) (elapsed time.Duration) {

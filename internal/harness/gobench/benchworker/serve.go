@@ -122,7 +122,7 @@ func (s *server) do(words []string) error {
 		if canMark && hooked {
 			marks = `,"marks":"testing.attribTakeOver.func1"`
 		}
-		s.answer(`{"attrib":1,"language":"go","go":%s,"more":true,"benchmarks":true%s}`, quote(runtime.Version()), marks)
+		s.answer(`{"attrib":1,"language":"go","go":%s,"more":true,"heap":true,"benchmarks":true%s}`, quote(runtime.Version()), marks)
 	case command == "list":
 		var list []string
 		for _, name := range s.cases {
@@ -132,6 +132,11 @@ func (s *server) do(words []string) error {
 	case command == "instrument":
 		instrument()
 		s.answer("{}")
+	case command == "heap" && len(words) == 2:
+		if err := writeHeap(words[1]); err != nil {
+			return err
+		}
+		s.answer(`{"heap":true}`)
 	case command == "discover" && len(words) == 2:
 		return s.discover(words[1])
 	case command == "check" && len(words) == 2:
