@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NOT_BENCHES = {"main", "measuring", "workers"}
+NOT_BENCHES = {"gate_edits", "main", "measuring", "workers"}
 
 
 def main() -> int:
