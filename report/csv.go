@@ -81,7 +81,8 @@ func csvRows(c *store.Case, d *store.Comparison) []map[string]string {
 			row["spread"] = number(new(q3 - q1))
 		}
 		if t := d.Time; t != nil {
-			row["was"], row["change"], row["lo"], row["hi"] = number(&t.Was), number(t.Change), number(t.Lo), number(t.Hi)
+			row["was"], row["now"] = number(new(format.TimeBefore(t))), number(&t.Now)
+			row["change"], row["lo"], row["hi"] = number(t.Change), number(t.Lo), number(t.Hi)
 			row["p_raw"], row["p"], row["verdict"] = number(&t.PRaw), number(&t.P), csvText(string(t.Verdict))
 		}
 	}

@@ -39,7 +39,7 @@ func TestMarkdownLeadsWithRegressions(t *testing.T) {
 	if len(got) >= 65536 {
 		t.Errorf("%d bytes", len(got))
 	}
-	contains(t, got[:500], "### Worse", worst.ID, "past the limit of 1%")
+	contains(t, got[:600], "### Worse", worst.ID, "past the limit of 1%")
 	contains(t, got[:6000], "| `culprit` | +8 | 1 | 9 |")
 	contains(t, got, "more rows", "### Better")
 	if got := text(t, Markdown, timedRun(3000)); len(got) >= 65536 || !strings.Contains(got, "## Drift") {

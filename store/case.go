@@ -55,10 +55,15 @@ type Case struct {
 	Samples []float64 `json:"samples,omitempty"` // in the order taken
 	// Pairs holds the samples by process. Pairs[i][j] was taken next to
 	// Pairs[i][j] of the other side.
-	Pairs     [][]float64 `json:"pairs,omitempty"`
-	Empty     *float64    `json:"empty,omitempty"`      // an empty call's time, already subtracted from the samples
-	NearEmpty bool        `json:"near_empty,omitempty"` // the call takes less than four times Empty; shown as †
-	AllCPUs   []float64   `json:"all_cpus,omitempty"`   // samples taken without pinning
+	Pairs [][]float64 `json:"pairs,omitempty"`
+	// Layouts numbers the code layout in which each of Pairs ran, if that was varied.
+	Layouts []int `json:"layouts,omitempty"`
+	// Identical says that the other side, timed beside this one, is the same program.
+	Identical bool `json:"identical,omitempty"`
+
+	Empty     *float64  `json:"empty,omitempty"`      // an empty call's time, already subtracted from the samples
+	NearEmpty bool      `json:"near_empty,omitempty"` // the call takes less than four times Empty; shown as †
+	AllCPUs   []float64 `json:"all_cpus,omitempty"`   // samples taken without pinning
 	// Units holds what the benchmark reported about itself, by the unit that it gave, such as "MB/s".
 	Units map[string]Unit `json:"units,omitempty"`
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,6 +25,7 @@ func compareTimes(was, now *Case, paired bool) *TimeChange {
 	}
 	t := &TimeChange{PRaw: 1, WasSummary: stats.Summary(a), NowSummary: stats.Summary(b)}
 	t.Was, t.Now = t.WasSummary[2], t.NowSummary[2]
+	t.Identical = paired && now.Identical
 	var logs []float64
 	switch n := len(was.Pairs); {
 	case !paired || n != len(now.Pairs):
@@ -48,8 +50,12 @@ func compareTimes(was, now *Case, paired bool) *TimeChange {
 	case t.Design == OnePair:
 		change, t.PRaw = stats.MedianOf(logs), stats.Wilcoxon(logs)
 	default:
-		change, t.PRaw = stats.MeanTest(logs)
+		units, layouts := byLayout(logs, was, now)
+		change, t.PRaw = stats.MeanTest(units)
 		t.Spread = new(stats.StdDev(logs))
+		if layouts > 0 {
+			t.Layouts, t.LayoutSpread = layouts, new(stats.StdDev(units))
+		}
 	}
 	t.Change = fraction(change.Value)
 	if t.Design == Unpaired && t.Change != nil {
@@ -74,7 +80,7 @@ func withEmptyCall(c *Case) *Case {
 		}
 		return whole
 	}
-	raw := &Case{Samples: restore(c.Samples)}
+	raw := &Case{Samples: restore(c.Samples), Layouts: c.Layouts, Identical: c.Identical}
 	for _, times := range c.Pairs {
 		raw.Pairs = append(raw.Pairs, restore(times))
 	}
@@ -111,12 +117,13 @@ func fraction(log float64) *float64 {
 
 // floor is the smallest raw p that the samples could have given.
 func (t *TimeChange) floor() float64 {
+	spread := cmp.Or(t.LayoutSpread, t.Spread)
 	switch {
 	case t.Design == Unpaired:
 		return stats.MannWhitneyFloor(t.NWas, t.NNow)
 	case t.Design == OnePair:
 		return stats.WilcoxonFloor(t.NNow)
-	case t.Spread != nil && *t.Spread < 1e-12 && t.PRaw < 1:
+	case spread != nil && *spread < 1e-12 && t.PRaw < 1:
 		// Without any spread, the t-test gave way to the signs.
 		return t.PRaw
 	}
@@ -150,6 +157,8 @@ func (r *Run) judge() {
 		switch {
 		case t.Change == nil:
 			t.Verdict = Inconclusive
+		case t.Identical:
+			t.Verdict = NoChange
 		case t.P >= r.Alpha && t.floor()*float64(left) >= r.Alpha:
 			t.Verdict, t.Needed = Inconclusive, needed[t.Design]
 		case t.P >= r.Alpha:

@@ -123,6 +123,12 @@ type TimeChange struct {
 	NWas   int `json:"n_was,omitempty"`
 	NNow   int `json:"n_now,omitempty"`
 	Needed int `json:"needed,omitempty"`
+	// Layouts is how many code layouts the pairs ran in, or 0 if that was not varied.
+	// The test then has one value for each layout, and LayoutSpread is their standard deviation.
+	Layouts      int      `json:"layouts,omitempty"`
+	LayoutSpread *float64 `json:"layout_spread,omitempty"`
+	// Identical says that both sides are the same program, so any difference is noise.
+	Identical bool `json:"identical,omitempty"`
 	// Each side's minimum, three quartiles and maximum.
 	WasSummary [5]float64 `json:"was_summary,omitzero"`
 	NowSummary [5]float64 `json:"now_summary,omitzero"`
@@ -135,7 +141,7 @@ type Design string
 const (
 	Unpaired Design = "unpaired" // Mann-Whitney U
 	OnePair  Design = "one-pair" // Wilcoxon's signed ranks, on each round's log ratio
-	Pairs    Design = "pairs"    // Student's t, on each process pair's log ratio of medians
+	Pairs    Design = "pairs"    // Student's t, on each process pair's log ratio of medians, or on each layout's mean of them
 )
 
 // A Verdict is the clock's answer.

@@ -21,13 +21,14 @@ const (
 	warnOnce       = "not compared, since only one side was timed with --once"
 	warnUnlike     = "not compared, since the two sides have no measurement in common"
 	warnUnpaired   = "the sides were timed apart, which can mistake a difference between two processes for a change; --baseline times them in pairs"
+	warnLayout     = "code layout was not varied, and it alone can make a case faster or slower"
 	warnFew        = "too few samples for a verdict"
 	warnZero       = "no verdict is possible on a time of zero or less; take more calls per sample"
 )
 
 func isComparisonWarning(warning string) bool {
 	return slices.ContainsFunc([]string{
-		warnFact, warnMachine, warnIncomplete, warnEarlier, warnEngine, warnCalls, warnOnce, warnUnlike, warnUnpaired, warnFew, warnZero,
+		warnFact, warnMachine, warnIncomplete, warnEarlier, warnEngine, warnCalls, warnOnce, warnUnlike, warnUnpaired, warnLayout, warnFew, warnZero,
 	}, func(start string) bool { return strings.HasPrefix(warning, start) })
 }
 
@@ -40,7 +41,7 @@ func (r *Run) warnOfCases(names []string, warning string) {
 }
 
 func (r *Run) warnOfClock(times []*TimeChange) {
-	r.Warnings = orNil(slices.DeleteFunc(r.Warnings, func(w string) bool { return strings.HasPrefix(w, warnFew) }))
+	r.Warnings = orNil(slices.DeleteFunc(r.Warnings, func(w string) bool { return strings.HasPrefix(w, warnFew) || strings.HasPrefix(w, warnLayout) }))
 	for _, t := range times {
 		if t.Design == Unpaired {
 			r.warn(warnUnpaired)
@@ -53,6 +54,7 @@ func (r *Run) warnOfClock(times []*TimeChange) {
 			r.warn("%s: %d %s would do", warnFew, t.Needed, unit)
 		}
 	}
+	r.warnOfLayout()
 }
 
 func (r *Run) warnOfSaved(saved *Run) {

@@ -229,13 +229,14 @@ func CountChange(c store.CountChange) string {
 	return Change((c.Now - c.Was) / c.Was)
 }
 
-// Times writes a change of the median, as in "9.00 → 10.14 µs" or "950.00 ns → 28.60 µs".
+// Times writes a change of time, as in "9.00 → 10.14 µs" or "950.00 ns → 28.60 µs".
 func Times(t *store.TimeChange) string {
-	name, size := TimeUnit(t.Was)
+	was := TimeBefore(t)
+	name, size := TimeUnit(was)
 	if other, _ := TimeUnit(t.Now); other != name {
-		return Time(t.Was) + " → " + Time(t.Now)
+		return Time(was) + " → " + Time(t.Now)
 	}
-	return fmt.Sprintf("%.2f → %.2f %s", t.Was/size, t.Now/size, name)
+	return fmt.Sprintf("%.2f → %.2f %s", was/size, t.Now/size, name)
 }
 
 // ClockChange writes a change that the clock measured, which merits one decimal.
@@ -289,13 +290,7 @@ func Remarks(c *store.Comparison) []string {
 			}
 		}
 	}
-	if t := c.Time; t != nil && t.Lo != nil && t.Hi != nil && t.Design != store.Unpaired && t.Was > 0 {
-		// Less than this is lost in the rounding of the times.
-		const slack = 0.01
-		if medians := t.Now/t.Was - 1; medians < *t.Lo-slack || medians > *t.Hi+slack {
-			remarks = append(remarks, "the machine's speed varied: go by the change, which compares neighbouring samples, and not by the two times")
-		}
-	}
+	remarks = append(remarks, luckRemarks(c.Time)...)
 	return append(remarks, c.Notes...)
 }
 

@@ -44,6 +44,7 @@ func (s *Side) Case() store.Case {
 	}
 	if timing := s.Timing; timing != nil {
 		c.K, c.Samples, c.Pairs, c.Once = timing.K, timing.Samples, timing.Pairs, timing.Once
+		c.Layouts, c.Identical = timing.Layouts, timing.Identical
 		c.Empty, c.NearEmpty, c.AllCPUs = timing.Empty, timing.NearEmpty, timing.AllCPUs
 		c.Notes = append(c.Notes, timing.Notes...)
 		for name, amount := range timing.Amounts {
@@ -113,7 +114,7 @@ func (m *measurement) listed(o Outcome) (sides []*Side) {
 // assemble returns the outcomes as a run that is not yet compared.
 func (m *measurement) assemble(outcomes []Outcome, found findings) *store.Run {
 	run := *m.header
-	run.Notes, run.Warnings = slices.Clone(run.Notes), slices.Concat(run.Warnings, found.warnings)
+	run.Notes, run.Warnings = slices.Concat(run.Notes, found.notes), slices.Concat(run.Warnings, found.warnings)
 	run.Drift, run.Incomplete = found.drift, run.Incomplete || found.incomplete
 	run.Sampling = found.sampling
 	run.Warnings = append(run.Warnings, m.unserved(outcomes)...)

@@ -94,6 +94,7 @@ type measurement struct {
 
 // findings are what a step has found out about the run as a whole.
 type findings struct {
+	notes      []string
 	warnings   []string
 	groups     []store.Group
 	drift      *store.Drift
@@ -126,6 +127,8 @@ func (p *Project) Measure(ctx context.Context, spec Spec, paired Paired) (*Resul
 	outcomes = m.memory(ctx, outcomes)
 	outcomes, heapErr := m.heap(ctx, outcomes)
 	outcomes, found := m.clock(ctx, outcomes)
+	outcomes, layoutNotes := m.inLayouts(ctx, outcomes)
+	found.notes = append(found.notes, layoutNotes...)
 	outcomes, profileErr := m.profile(ctx, outcomes)
 
 	run := m.compare(m.assemble(outcomes, found))

@@ -250,6 +250,9 @@ func figures(c *store.Comparison) [][]string {
 		if t.P != t.PRaw {
 			test += fmt.Sprintf(" (raw %s)", format.P(t.PRaw))
 		}
+		if t.Layouts > 0 {
+			test += " over " + format.Layouts(t)
+		}
 		rows = append(rows, []string{"clock", format.Times(t), format.ClockChange(t.Change), format.Interval(t), test})
 	}
 	return rows

@@ -4,6 +4,7 @@
 // samples in turn, so that all meet the same noise. Three designs use it:
 //
 //   - [Pairs] times the sides of one case in many fresh processes, for a verdict.
+//     [InLayouts] does so in several builds whose functions lie in other places.
 //   - [Rotate] times many cases on several backends, in long-lived processes,
 //     and watches the machine for drift.
 //   - A [Contest] times the variants of a group within each of several processes.
@@ -19,10 +20,12 @@ type Timing struct {
 	K       int                  // calls in each sample
 	Samples []float64            // in the order taken
 	Pairs   [][]float64          // by process, if the samples were taken beside another side's or variant's
+	Layouts []int                // the code layout of each of Pairs, if that was varied
 	Amounts map[string]float64   // what the worker measured besides time, per call
 	Units   map[string][]float64 // what the benchmark reported about itself, for each sample
 
 	Once      bool      // Each sample is one cold call in a fresh process.
+	Identical bool      // The other side is the same program.
 	Resets    bool      // The case has a reset, so each call was timed by itself.
 	Empty     *float64  // an empty call's time, which has been subtracted
 	NearEmpty bool      // The call takes too little longer than Empty for the rest to be precise.

@@ -60,13 +60,18 @@ func Pairs(ctx context.Context, plan Plan, sides ...backend.Target) ([]Timing, e
 // their difference is significant: trying until it is would raise false alarms.
 // A change of three times the interval's half-width is far beyond such luck.
 func imprecise(sides []Timing) bool {
-	if len(sides) != 2 {
-		return false
-	}
-	var logs []float64
+	return len(sides) == 2 && tooWide(logRatios(sides))
+}
+
+// logRatios returns the log of each pair's ratio of medians.
+func logRatios(sides []Timing) (logs []float64) {
 	for i, was := range sides[0].Pairs {
 		logs = append(logs, math.Log(stats.Median(sides[1].Pairs[i])/stats.Median(was)))
 	}
+	return logs
+}
+
+func tooWide(logs []float64) bool {
 	mean, _ := stats.MeanTest(logs)
 	return (mean.Hi-mean.Lo)/2 > max(precision, math.Abs(mean.Hi+mean.Lo)/2/3)
 }

@@ -90,7 +90,9 @@ func (t tool) Build(ctx context.Context, site suite.Site) (suite.Product, error)
 		return suite.Product{}, err
 	}
 	product := suite.Product{Command: "go test -c -trimpath", Folders: r.Paths(packages), Warnings: warnings}
-	product.Counting, product.Notes = buildCounting(ctx, r, tc, server(p, benchmarks, allHooks), site.Out)
+	if r.Layout() == "" {
+		product.Counting, product.Notes = buildCounting(ctx, r, tc, server(p, benchmarks, allHooks), site.Out)
+	}
 	return product, context.Cause(ctx)
 }
 
