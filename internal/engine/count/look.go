@@ -112,7 +112,8 @@ func (g *progress) next() int {
 		// A stride that is short beside those before it would only add noise.
 		worthwhile := 2*to >= 3*g.at
 		affordable := g.spent+float64(n)*g.effort <= float64(g.look.Instructions)
-		return within && worthwhile && affordable && !(waits && time.Duration(n)*g.perCall > longestWait)
+		tooSlow := waits && time.Duration(n)*g.perCall > longestWait
+		return within && worthwhile && affordable && !tooSlow
 	})
 }
 

@@ -139,7 +139,8 @@ func (p *program) partsOf(parent ast.Node) (parts []part) {
 		following := &effects{reads: map[types.Object]bool{}, changes: map[change]bool{}}
 		p.collect(parent, following, func(n ast.Node) bool {
 			_, isFunction := n.(*ast.FuncLit)
-			return n.End() > value.End() && n.Pos() < lastRun && !(isFunction && n.Pos() >= value.End())
+			laterFunction := isFunction && n.Pos() >= value.End()
+			return n.End() > value.End() && n.Pos() < lastRun && !laterFunction
 		})
 		parts = append(parts, part{p.reach(p.own(code)), code, parent, value.Pos(), value.End(), subs[value], p.reach(following)})
 	}

@@ -478,7 +478,7 @@ func run(c Case, n int) (elapsed time.Duration) {
 		return timed(c.Call, n)
 	}
 	for ; n > 0; n-- {
-		paused = true
+		paused = true //nolint:ineffassign // The runtime reads it during the reset.
 		c.Reset()
 		paused = false
 		elapsed += timed(c.Call, 1)
