@@ -168,6 +168,11 @@ func parseDocument(data []byte, versionText json.RawMessage) (*Run, error) {
 		}
 	}
 	run.Comparisons, run.Warnings = orNil(run.Comparisons), orNil(run.Warnings)
+	run.Steps, run.Creep = orNil(run.Steps), orNil(run.Creep)
+	if len(run.Commits) == 0 {
+		// The answer of bisect has a key "steps" too, for the commits that it tried.
+		run.Steps = nil
+	}
 	run.OnlyNow, run.OnlySaved = orNil(run.OnlyNow), orNil(run.OnlySaved)
 	return run, nil
 }

@@ -36,6 +36,13 @@ type Run struct {
 	// Unmeasured lists the edits that no counted call ran.
 	Unmeasured []Unmeasured `json:"unmeasured,omitempty"`
 
+	// A history has Commits, the oldest first, and its Cases are those of the last that was measured.
+	Commits []Commit `json:"commits,omitempty"`
+	Metrics []string `json:"metrics,omitempty"` // the figures that the history follows
+	Steps   []Step   `json:"steps,omitempty"`   // in the order of the commits
+	// Creep holds the moves that passed a limit over several commits, none of which is a step.
+	Creep []Move `json:"creep,omitempty"`
+
 	Cases        []Case       `json:"cases,omitempty"`
 	Groups       []Group      `json:"groups,omitempty"`
 	Comparisons  []Comparison `json:"comparisons,omitempty"`

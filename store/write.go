@@ -34,12 +34,16 @@ func encode(r *Run) ([]byte, error) {
 		Run
 	}{Version, *r}
 	head.Cases, head.Groups, head.Comparisons = nil, nil, nil
+	head.Commits, head.Steps, head.Creep = nil, nil, nil
 	head.OnlyNow, head.OnlySaved, head.Warnings, head.OtherMachine = nil, nil, nil, false
 	out, err := marshal(head)
 	if err != nil {
 		return nil, err
 	}
 	out = append(bytes.TrimSuffix(out, []byte("}")), ",\n"...)
+	if out, err = appendHistory(out, r); err != nil {
+		return nil, err
+	}
 	if out, err = appendList(out, "cases", r.Cases, (*Case).Key); err != nil {
 		return nil, err
 	}
@@ -61,6 +65,22 @@ func encode(r *Run) ([]byte, error) {
 		return nil, err
 	}
 	return append(append(out, tail[1:]...), '\n'), nil
+}
+
+// appendHistory writes all the lists of a history, even the empty ones, and nothing for another run.
+func appendHistory(out []byte, r *Run) ([]byte, error) {
+	if len(r.Commits) == 0 {
+		return out, nil
+	}
+	out, err := appendList(out, "commits", r.Commits, func(c *Commit) string { return c.Hash })
+	if err != nil {
+		return nil, err
+	}
+	out, err = appendList(out, "steps", r.Steps, func(s *Step) string { return s.Commit })
+	if err != nil {
+		return nil, err
+	}
+	return appendList(out, "creep", r.Creep, func(m *Move) string { return m.Key })
 }
 
 func appendList[T any](out []byte, key string, items []T, name func(*T) string) ([]byte, error) {
