@@ -136,7 +136,7 @@ func versionText() string {
 // needLinux is the PreRunE of the commands that measure.
 func needLinux(cmd *cobra.Command, _ []string) error {
 	if runtime.GOOS != "linux" {
-		return fmt.Errorf("%s needs Linux, and this is %s.\nconvert, annotate, view, compare and merge work here", cmd.Name(), runtime.GOOS)
+		return fmt.Errorf("%s needs Linux, and this is %s.\nconvert, annotate, view, compare, merge and show work here", cmd.Name(), runtime.GOOS)
 	}
 	return nil
 }

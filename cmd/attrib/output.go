@@ -22,6 +22,7 @@ import (
 var formats = map[string]func(io.Writer, *store.Run) error{
 	"json":     store.Write,
 	"markdown": report.Markdown,
+	"html":     report.HTML,
 	"csv":      report.CSV,
 	"benchfmt": report.Benchfmt,
 	"bmf":      report.BMF,
@@ -40,8 +41,14 @@ func (o *outputFlags) add(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&o.dir, "out", files.DefaultOutDir, "`folder` for profiles and reports")
 	f.StringVar(&o.save, "save", "", "save the run to this `file`")
+	o.addFormats(cmd)
+}
+
+// addFormats adds the flags that choose what standard output gets.
+func (o *outputFlags) addFormats(cmd *cobra.Command) {
+	f := cmd.Flags()
 	f.BoolVar(&o.json, "json", false, "print the run as JSON")
-	f.StringVar(&o.format, "format", "", "print the run as `markdown|csv|benchfmt|bmf`")
+	f.StringVar(&o.format, "format", "", "print the run in this `format`: markdown, html, csv, benchfmt or bmf")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(slices.Sorted(maps.Keys(formats)), cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -54,14 +61,24 @@ func (o *outputFlags) addForAnswer(cmd *cobra.Command) {
 	f.BoolVar(&o.json, "json", false, "print the answer and its run as JSON")
 }
 
-// check finds mistakes in the flags before anything is measured.
-func (o *outputFlags) check() error {
+func (o *outputFlags) checkFormat() error {
 	o.format = strings.ToLower(o.format)
+	if o.format == "text" {
+		o.format = ""
+	}
 	if o.format != "" && formats[o.format] == nil {
-		return fmt.Errorf("--format %q is not known.\nChoose markdown, csv, benchfmt or bmf", o.format)
+		return fmt.Errorf("--format %q is not known.\nChoose markdown, html, csv, benchfmt or bmf", o.format)
 	}
 	if o.json && o.format != "" && o.format != "json" {
 		return fmt.Errorf("--json and --format %s both print to standard output.\nUse --save FILE for the JSON", o.format)
+	}
+	return nil
+}
+
+// check finds mistakes in the flags before anything is measured.
+func (o *outputFlags) check() error {
+	if err := o.checkFormat(); err != nil {
+		return err
 	}
 	if info, err := os.Stat(o.save); err == nil && info.IsDir() {
 		return fmt.Errorf("--save %s is a folder.\nName a file, such as %s", o.save, filepath.Join(o.save, "run.json"))

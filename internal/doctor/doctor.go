@@ -44,7 +44,7 @@ func Examine(ctx context.Context) []Check {
 	if runtime.GOOS != "linux" {
 		return []Check{{
 			Name: "system", Status: Missing, Found: runtime.GOOS, Fix: "use a Linux machine, virtual machine or container",
-			Lost: "all that measures; convert, annotate, view, compare and merge work here",
+			Lost: "all that measures; convert, annotate, view, compare, merge and show work here",
 		}}
 	}
 	root, cpus := os.DirFS("/"), proc.AllowedCPUs()
