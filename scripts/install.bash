@@ -41,10 +41,19 @@ forge() {
   echo "${*:2}" >"$dir/.packages"
 }
 
-# need_new_perf unpacks a second perf into $tools/perf, since what perf prints changed in 6.4. It
-# is Debian 12's backport, fetched with lists of its own so that the system's sources stay as they are.
+# debian_suite SUITE WORK: sets the array apt to an apt-get for another of Debian's suites. It has
+# lists of its own in the folder WORK, so that the system's sources and packages stay as they are.
+debian_suite() {
+  mkdir -p "$2/lists/partial"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian $1 main" >"$2/sources.list"
+  apt=(apt-get -qq -o "Dir::Etc::SourceList=$2/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    -o "Dir::State::Lists=$2/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$2" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update >&2
+}
+
+# need_new_perf unpacks Debian 12's backport of perf into $tools/perf, since what perf prints changed in 6.4.
 need_new_perf() {
-  local dir=$tools/perf work
+  local dir=$tools/perf apt
   "$dir/bin/perf" version >/dev/null 2>&1 && return
   if ! grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then
     say "the second perf is for Debian 12; put any other as $dir/bin/perf"
@@ -54,16 +63,25 @@ need_new_perf() {
   lacking+=(libtraceevent1 libdebuginfod1)
   install_lacking || return
   say "unpacking linux-perf from bookworm-backports into $dir"
-  work=$dir/apt
   rm -rf "$dir"
-  mkdir -p "$work/lists/partial"
-  echo 'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian bookworm-backports main' >"$work/sources.list"
-  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=/dev/null
-    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
-  (cd "$work" && "${apt[@]}" update && "${apt[@]}" download linux-perf/bookworm-backports && dpkg -x linux-perf_*.deb "$dir") >&2 || return
-  rm -rf "$work"
+  debian_suite bookworm-backports "$dir/apt" || return
+  (cd "$dir/apt" && "${apt[@]}" download linux-perf/bookworm-backports && dpkg -x linux-perf_*.deb "$dir") >&2 || return
+  rm -rf "$dir/apt"
   ln -s usr/bin "$dir/bin"
   "$dir/bin/perf" version >/dev/null
+}
+
+# need_divan unpacks the sources of divan and its dependencies from Debian 14, as the Cargo registry $tools/divan/registry.
+need_divan() {
+  local dir=$tools/divan apt crates
+  [ -d "$dir/registry" ] && return
+  say "unpacking divan from Debian forky into $dir"
+  rm -rf "$dir"
+  debian_suite forky "$dir/apt" || return
+  mapfile -t crates < <("${apt[@]}" --simulate install --no-install-recommends librust-divan-dev | awk '/^Inst librust/ { print $2 }')
+  (cd "$dir/apt" && "${apt[@]}" download "${crates[@]}" && printf '%s\n' ./*.deb | xargs -I{} dpkg -x {} .) >&2 || return
+  mv "$dir/apt/usr/share/cargo/registry" "$dir/registry"
+  rm -rf "$dir/apt"
 }
 
 need_go() {

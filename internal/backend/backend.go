@@ -96,6 +96,8 @@ type Loop struct {
 	Fewest int
 	// Prepares says that each command runs the case's set-up again.
 	Prepares bool
+	// StartAllocates says that a case's first command makes hundreds of allocations, in the language's usual way.
+	StartAllocates bool
 	// TimesSetUp says that a set-up may be inside the time that the worker reports.
 	TimesSetUp bool
 	// LeastSample is how long a sample must take to stand for a long run.

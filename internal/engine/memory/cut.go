@@ -46,11 +46,16 @@ func Whole(segments []Segment, n int, _ backend.Answer) []Stretch { return []Str
 // attrib_timed(1) where a timed stretch begins and attrib_timed(0) where it ends.
 func Marked(segments []Segment, n int, _ backend.Answer) []Stretch {
 	var stretches []Stretch
-	open := map[uint32]int{} // by process: how many of its threads are in a stretch
+	open := map[uint32]int{}       // by process: how many of its threads are in a stretch
+	threads := map[uint32]uint32{} // by process: the thread that last began a stretch
+	threaded := false
 	all := Stretch{Calls: n}
 	for _, s := range segments {
 		switch {
 		case s.Mark == BeginMark:
+			last, began := threads[s.Process]
+			threaded = threaded || began && last != s.Thread
+			threads[s.Process] = s.Thread
 			open[s.Process]++
 			stretches = append(stretches, Stretch{Calls: 1})
 		case s.Mark == EndMark && open[s.Process] > 0:
@@ -61,7 +66,8 @@ func Marked(segments []Segment, n int, _ backend.Answer) []Stretch {
 			last.Segments, all.Segments = append(last.Segments, s), append(all.Segments, s)
 		}
 	}
-	if len(stretches) == 0 || len(stretches) == n {
+	// Each of n threads has a stretch too, which is no call.
+	if len(stretches) == 0 || len(stretches) == n && !threaded {
 		return stretches
 	}
 	return []Stretch{all}

@@ -22,6 +22,8 @@ func segmentsOf(marks string) (segments []Segment) {
 			s.Mark = CutMark
 		case '(':
 			s.Mark = BeginMark
+		case '[': // the start of another thread's stretch
+			s.Mark, s.Thread = BeginMark, 2
 		case ')':
 			s.Mark = EndMark
 		}
@@ -46,6 +48,7 @@ func TestCuts(t *testing.T) {
 		{"a set-up that reads it", loop(backend.Capabilities{Kit: true}), "ccccc", 2, 2, []int64{2, 8}},
 		{"cuts around the readings", loop(backend.Capabilities{Kit: true, Cut: "getppid"}), "c|cdc|", 1, 1, []int64{4 + 8}},
 		{"a stretch for each call", Marked, "c(c)c()", 2, 0, []int64{2 + 4, 32}},
+		{"as many threads as calls", Marked, "([))", 2, 0, []int64{1 + 2 + 4}},
 		{"a pause", Marked, "()()()", 2, 0, []int64{1 + 4 + 16}},
 	} {
 		var got []int64

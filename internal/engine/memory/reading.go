@@ -79,6 +79,9 @@ func (p *process) subtract(r *reading, j *job) error {
 	if _, err := p.session.Calls(c, 1); err != nil {
 		return err
 	}
+	if err := p.seesStart(); err != nil {
+		return err
+	}
 	short, shortAnswer, err := p.command(p.session.Calls, c, warmUp, false)
 	if err != nil {
 		return err

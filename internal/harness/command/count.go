@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
@@ -21,10 +20,6 @@ import (
 
 // families is the strategy that counts every instruction of a command's processes, as record does.
 type families struct{ family record.Family }
-
-// running lets one command run at a time. The engine counts repeats and sides
-// at once, and two runs could write the same file or take the same port.
-var running sync.Mutex
 
 func (*families) Traits(*backend.Backend) count.Traits { return count.Traits{Fragile: true} }
 
@@ -63,8 +58,6 @@ func (f *families) run(p *count.Process, c suite.Case, n int) error {
 	if err := os.RemoveAll(f.family.Dir); err != nil {
 		return err
 	}
-	running.Lock()
-	defer running.Unlock()
 	stop := f.family.Keep()
 	_, err := p.Session.Calls(c, n)
 	stop()

@@ -11,6 +11,7 @@ type Failure struct {
 	Want    int
 	Signal  string // what killed its last failing program, if anything did
 	Output  string // the end of its standard error
+	Unseen  string // why the allocations of one of its programs cannot be watched, if that was asked for
 }
 
 func (f *Failure) Error() string {

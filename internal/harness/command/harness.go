@@ -16,10 +16,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/memory"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/worker"
 )
@@ -56,6 +58,9 @@ func (Harness) Open(_ context.Context, c *backend.Candidate) (*backend.Backend, 
 // Strategy counts whole families of processes.
 func (Harness) Strategy(*backend.Backend) count.Strategy { return &families{} }
 
+// Cut takes all that the measured programs allocate.
+func (Harness) Cut(*backend.Backend) memory.Cut { return memory.Whole }
+
 // spawn starts a runner in the place of the program, which is the last of
 // config's arguments. Valgrind moves inside the runner, and any other wrapper stays around it.
 func spawn(ctx context.Context, config worker.Config, entry suite.Backend) (*worker.Worker, error) {
@@ -73,6 +78,9 @@ func spawn(ctx context.Context, config worker.Config, entry suite.Backend) (*wor
 	}
 	// A command that is itself a kit's worker must not take Callgrind's counters over.
 	delete(env, "ATTRIB_MARK")
+	// Only the measured programs have their allocations watched, and not the runner or a reset.
+	p.Ledger = env[memory.LedgerVariable]
+	delete(env, memory.LedgerVariable)
 	// Workers bind their symbols early, to keep that out of their calls. Here it would only add to them.
 	if _, own := entry.Env["LD_BIND_NOW"]; !own && !slices.Contains(entry.PassEnv, "LD_BIND_NOW") {
 		delete(env, "LD_BIND_NOW")
@@ -114,7 +122,13 @@ type runnerProcess struct {
 	program *build.Program
 }
 
+// running lets one command run at a time. The engines measure repeats and sides
+// at once, and two runs could write the same file or take the same port.
+var running sync.Mutex
+
 func (r runnerProcess) Ask(command, key string, answer any) error {
+	running.Lock()
+	defer running.Unlock()
 	var raw json.RawMessage
 	if err := r.Worker.Ask(command, key, &raw); err != nil {
 		return err
@@ -124,6 +138,8 @@ func (r runnerProcess) Ask(command, key string, answer any) error {
 		return err
 	}
 	switch {
+	case outcome.Failed != nil && outcome.Failed.Unseen != "":
+		return errors.New(outcome.Failed.Unseen)
 	case outcome.Failed != nil:
 		return fmt.Errorf("%w%s", outcome.Failed, r.advice())
 	case answer == nil:

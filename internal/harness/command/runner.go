@@ -29,6 +29,7 @@ type plan struct {
 	Commands []suite.Command
 	Path     string   // the user's PATH, on which programs are found
 	Valgrind []string // the start of each measured program's command line; empty for none
+	Ledger   string   // where the measured programs enter their allocations; empty for nowhere
 }
 
 func (p plan) command() string {
@@ -135,6 +136,6 @@ func (r *runner) once(stdout io.Writer) (time.Duration, *Failure) {
 			return 0, failure
 		}
 	}
-	measured := &shell{path: r.plan.Path, valgrind: r.plan.Valgrind}
+	measured := &shell{path: r.plan.Path, valgrind: r.plan.Valgrind, ledger: r.plan.Ledger}
 	return measured.run(c.Run, c.Status, stdout)
 }

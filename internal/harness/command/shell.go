@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"mvdan.cc/sh/v3/interp"
 
 	"github.com/attrib/attrib/internal/build"
+	"github.com/attrib/attrib/internal/engine/memory"
 	"github.com/attrib/attrib/internal/engine/record"
 	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/suite"
@@ -27,9 +29,11 @@ import (
 type shell struct {
 	path     string   // the user's PATH
 	valgrind []string // what each program is started under, if anything
+	ledger   string   // where each program enters its allocations, if anywhere
 
 	mu     sync.Mutex
 	signal syscall.Signal // what last killed a program
+	unseen error          // why a program's allocations are not in the ledger
 }
 
 // run returns how long the line took, or why it did not end with the wanted status.
@@ -55,6 +59,8 @@ func (s *shell) run(line string, want int, stdout io.Writer) (time.Duration, *Fa
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
+	case s.unseen != nil:
+		failure.Unseen = s.unseen.Error()
 	case err != nil && !exited:
 		failure.Problem = err.Error()
 	case failure.Status == want:
@@ -83,6 +89,10 @@ func (s *shell) start(ctx context.Context, args []string) error {
 		args = slices.Concat(s.valgrind, options, args)
 		env = append(env, record.GoDebug(at.Env.Get("GODEBUG").String()))
 	}
+	if s.ledger != "" {
+		env = append(env, memory.LedgerVariable+"="+s.ledger)
+		s.noteUnseen(memory.CanWatch(program))
+	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = at.Dir, env, at.Stdin, at.Stdout, at.Stderr
 	// A child that is left running may hold the output open for ever.
@@ -92,6 +102,12 @@ func (s *shell) start(ctx context.Context, args []string) error {
 		return interp.ExitStatus(126)
 	}
 	return s.status(cmd.ProcessState, at.Stdout)
+}
+
+func (s *shell) noteUnseen(reason error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unseen = cmp.Or(s.unseen, reason)
 }
 
 // find looks for a program where the user's own shell would, unless a PATH is set for it.

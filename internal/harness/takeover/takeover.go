@@ -15,6 +15,7 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/memory"
 	"github.com/attrib/attrib/internal/suite"
 )
 
@@ -111,7 +112,7 @@ func (h Harness) Open(ctx context.Context, c *backend.Candidate) (*backend.Backe
 	b.Facts = map[string]any{"framework": f.Name}
 	// Each case has a process of its own, so to fork is only to leave the last one.
 	b.Can = backend.Capabilities{Kit: true, Fork: true, Seeded: f.Seeded}
-	b.Loop = backend.Loop{Root: f.Root, Fewest: 1, Prepares: true}
+	b.Loop = backend.Loop{Root: f.Root, Fewest: 1, Prepares: true, StartAllocates: true}
 	b.Cases = nil
 	for i, benchmark := range p.benchmarks {
 		b.Cases = append(b.Cases, suite.Case{ID: benchmark.ID, Labels: benchmark.Labels, Named: i})
@@ -121,6 +122,9 @@ func (h Harness) Open(ctx context.Context, c *backend.Candidate) (*backend.Backe
 
 // Strategy takes a shorter run from a longer one.
 func (h Harness) Strategy(*backend.Backend) count.Strategy { return strategy{h.Framework} }
+
+// Cut takes the allocations of the stretches that the framework would time.
+func (Harness) Cut(*backend.Backend) memory.Cut { return memory.Marked }
 
 // Numbered gives benchmarks that repeat an earlier one's id the suffixes #2, #3 and so on.
 func Numbered(benchmarks []Benchmark) []Benchmark {

@@ -113,9 +113,13 @@ static int on_main_thread(void) { return pthread_equal(pthread_self(), main_thre
 PER_THREAD int timing;
 PER_THREAD int64_t timing_since;
 
+/* The library that watches allocations defines this, in the runs that have it. */
+void attrib_timed(int begins) __attribute__((weak));
+
 /* Between resume_timing and pause_timing, the calling thread is timed or counted. */
 static void resume_timing(void) {
     timing = 1;
+    if (attrib_timed) attrib_timed(1);
     if (!counting) timing_since = now();
     request(TOGGLE);
 }
@@ -123,6 +127,7 @@ static void resume_timing(void) {
 static void pause_timing(void) {
     request(TOGGLE);
     if (!counting) __atomic_add_fetch(&shared->elapsed, now() - timing_since, __ATOMIC_RELAXED);
+    if (attrib_timed) attrib_timed(0);
     timing = 0;
 }
 
