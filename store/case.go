@@ -38,6 +38,8 @@ type Case struct {
 	Spreads     map[string]float64 `json:"spreads,omitempty"`
 	// CountInterval bounds the median of Event with 99% confidence, if there were many repeats.
 	CountInterval *[2]float64 `json:"count_interval,omitempty"`
+	// Remembered says that the count was not taken anew, since one of the same build, files and tools was in the cache.
+	Remembered bool `json:"remembered,omitempty"`
 	// Isolated says whether the case was the first in its process's history.
 	Isolated *bool    `json:"isolated,omitempty"`
 	First    *float64 `json:"first,omitempty"` // the count of the first call

@@ -14,10 +14,10 @@ func init() { commands = append(commands, newCacheCommand) }
 func newCacheCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cache",
-		Short: "Show or empty the cache of built workers",
-		Long: `Shows where built workers are kept, and how much room they take. Past its limit
-the cache drops what was unused for longest. ATTRIB_CACHE moves it, and
-ATTRIB_CACHE_LIMIT sets the limit.`,
+		Short: "Show or empty the cache of built workers and counts",
+		Long: `Shows where built workers and remembered counts are kept, and how much room they
+take. Past its limit the cache drops what was unused for longest. ATTRIB_CACHE
+moves it, and ATTRIB_CACHE_LIMIT sets the limit.`,
 		Example: "  attrib cache\n  attrib cache clean",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

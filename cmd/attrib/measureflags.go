@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 
@@ -38,6 +39,7 @@ func (m *measureFlags) addCounting(cmd *cobra.Command, source *pipeline.Source) 
 	addJobs(cmd, &c.Jobs)
 	cmd.Flags().BoolVar(&c.Valgrind.CacheSim, "cache-sim", false, "simulate caches and branch prediction too")
 	cmd.Flags().BoolVar(&c.Isolate, "isolate", false, "count each case in a process that no other case has run in")
+	cmd.Flags().BoolVar(&m.counting.Fresh, "fresh", false, "take every count again, even one that is remembered (or set ATTRIB_FRESH=1)")
 	addValgrindOption(cmd, &source.Valgrind)
 	m.engine.add(cmd)
 }
@@ -62,6 +64,7 @@ func (m *measureFlags) addClock(cmd *cobra.Command) {
 // scope unless the flags say otherwise. It fails if perf is asked for and cannot count.
 func (m *measureFlags) counted(spec pipeline.Spec, timed pipeline.Scope) (pipeline.Spec, error) {
 	spec.Count, spec.Verdict = new(m.counting), m.verdict.options
+	spec.Count.Fresh = spec.Count.Fresh || os.Getenv("ATTRIB_FRESH") == "1"
 	spec.Clock = pipeline.Timing{Cases: timed, Pairs: m.pairs}
 	if m.noClock {
 		spec.Clock.Cases = pipeline.NoCases

@@ -26,6 +26,9 @@ type Backend struct {
 	// Spawn starts its processes. A harness whose programs do not speak the
 	// protocol sets one that speaks it for them.
 	Spawn Spawner
+	// Given holds whatever else decides what Spawn's processes do, as data that JSON can hold.
+	// A remembered count is used only while it is the same.
+	Given any
 
 	timeout    time.Duration
 	catalog    bool          // It takes a catalog as its last argument.

@@ -20,7 +20,7 @@ type Placement struct {
 	PathPadding    int   // bytes added to the catalog's path and the program's
 	FixedAddresses bool  // no address randomisation
 	Counting       bool  // start the program that is built for counting, without any launcher
-	Observed       bool  // note the files that it opens, if it is a side of a comparison
+	Observed       bool  // note the files that it opens, if its program is watched
 	// Wrap, if set, changes the command line before it is started. scratch is
 	// a folder that lasts as long as the session.
 	Wrap func(l build.Launch, scratch string) build.Launch
@@ -60,6 +60,9 @@ func (b *Backend) launch(catalog string, counting bool) build.Launch {
 	}
 	return l
 }
+
+// CountingLaunch returns how a worker is started for a count, before it is placed.
+func (b *Backend) CountingLaunch() build.Launch { return b.launch("CATALOG", true) }
 
 // placed returns the command line and environment of a session's worker.
 func (b *Backend) placed(at Placement, catalog, scratch string) build.Launch {

@@ -3,9 +3,12 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/store"
 )
 
 // count counts both sides of each outcome over the same calls, and marks those that moved.
@@ -80,4 +83,27 @@ func (m *measurement) counts(ctx context.Context, what string, requests []count.
 	m.log.Begin(what, len(requests))
 	opts.Done = m.log.Step
 	return m.engine.Count(ctx, requests, opts)
+}
+
+// rememberedNotes says how many of a run's counts came from the cache, if any did.
+func rememberedNotes(cases []store.Case) []string {
+	var parts []string
+	for _, side := range []struct{ name, owner string }{{"", "today's"}, {store.Was, "the baseline's"}} {
+		counted, remembered := 0, 0
+		for _, c := range cases {
+			if c.Side == side.name && c.Counts != nil {
+				counted++
+			}
+			if c.Side == side.name && c.Remembered {
+				remembered++
+			}
+		}
+		if remembered > 0 {
+			parts = append(parts, fmt.Sprintf("%d of %s %d", remembered, side.owner, counted))
+		}
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return []string{"Remembered counts: " + strings.Join(parts, " and ") + ". They are of the same build, files and tools; --fresh takes them again."}
 }

@@ -31,6 +31,7 @@ func (s *Side) Case() store.Case {
 			c.Steady, c.Followed = new(n.Steady()), n.Course.Reach
 		}
 		c.Isolated, c.First, c.PageHeap = new(n.Isolated), n.First, n.PageHeap
+		c.Remembered = n.Remembered
 		if n.Repeats > 1 {
 			c.Exact = new(n.Exact)
 		}
@@ -132,6 +133,7 @@ func (m *measurement) assemble(outcomes []Outcome, found findings) *store.Run {
 		}
 		run.Warnings = append(run.Warnings, warningsOf(sides)...)
 	}
+	run.Notes = append(run.Notes, rememberedNotes(run.Cases)...)
 	if m.survey() {
 		run.Notes = append(run.Notes, surveyNotes(outcomes)...)
 	}

@@ -127,7 +127,7 @@ func (m *measurement) countVaried(ctx context.Context, lab *vary.Lab, v vary.Var
 	var requests []count.Request
 	for _, t := range trials {
 		for _, s := range t.outcome.sides() {
-			requests = append(requests, count.Request{Target: s.Target, Window: s.Count.Window})
+			requests = append(requests, count.Request{Target: s.Target, Window: s.Count.Window, Exact: s.Count.Exact})
 		}
 	}
 	opts := m.spec.Count.Options

@@ -13,6 +13,7 @@ import (
 	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/engine/count"
 	"github.com/attrib/attrib/internal/engine/memory"
+	"github.com/attrib/attrib/internal/engine/remember"
 	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/harness"
 	"github.com/attrib/attrib/internal/suite"
@@ -127,8 +128,10 @@ func (p *Project) Rows(ctx context.Context) (rows []*suite.Row, err error) {
 	return p.rows, err
 }
 
-// Callgrind returns the engine that counts by simulation.
-func (p *Project) Callgrind(ctx context.Context) (engine Engine, err error) {
+// Callgrind returns the engine that counts by simulation. It remembers nothing.
+func (p *Project) Callgrind(ctx context.Context) (Engine, error) { return p.callgrind(ctx) }
+
+func (p *Project) callgrind(ctx context.Context) (engine count.Engine, err error) {
 	if p.valgrind == nil {
 		p.valgrind, err = valgrind.Find(ctx, p.valgrindOptions()...)
 	}
@@ -147,7 +150,8 @@ func (p *Project) Engine(ctx context.Context, c *Counting) (Engine, error) {
 	case c.Engine != nil:
 		return c.Engine, nil
 	}
-	return p.Callgrind(ctx)
+	engine, err := p.callgrind(ctx)
+	return remember.Counts{Engine: engine, Fresh: c.Fresh}, err
 }
 
 // open has a harness open a program that was built from a part.

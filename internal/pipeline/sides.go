@@ -139,7 +139,7 @@ func heldEqual(pairs []Pair) (notes []string) {
 		if differs[name] {
 			allIdentical = false
 		} else {
-			notes = append(notes, fmt.Sprintf("The two builds of %s are identical, and were measured all the same.", name))
+			notes = append(notes, fmt.Sprintf("The two builds of %s are identical.", name))
 		}
 	}
 	if allIdentical && len(edited) > 0 {

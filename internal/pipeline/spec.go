@@ -107,6 +107,8 @@ type Counting struct {
 	Window  count.Window // for all cases; zero lets each choose
 	// Thorough follows each case through a whole long run, however many cases there are.
 	Thorough bool
+	// Fresh takes every count again, whatever is remembered.
+	Fresh bool
 }
 
 // A Scope says which cases get something that takes time.

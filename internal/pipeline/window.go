@@ -78,7 +78,7 @@ func (m *measurement) look(ctx context.Context, what string, outcomes []*Outcome
 	for _, o := range outcomes {
 		for _, s := range o.sides() {
 			if s.Counted() && want(s) {
-				sides, requests = append(sides, s), append(requests, count.Request{Target: s.Target, Look: look})
+				sides, requests = append(sides, s), append(requests, count.Request{Target: s.Target, Look: look, Exact: s.Count.Exact})
 			}
 		}
 	}

@@ -34,10 +34,11 @@ type Usage struct {
 }
 
 type entry struct {
-	dir   string
-	bytes int64
-	used  time.Time // zero if it is not sealed
-	made  time.Time
+	path   string
+	result bool // It is one file, and no folder.
+	bytes  int64
+	used   time.Time // zero if it is not sealed
+	made   time.Time
 }
 
 func list() ([]entry, error) {
@@ -48,14 +49,14 @@ func list() ([]entry, error) {
 	dirs, err := os.ReadDir(parent)
 	var entries []entry
 	for _, d := range dirs {
-		e := entry{dir: filepath.Join(parent, d.Name())}
+		e := entry{path: filepath.Join(parent, d.Name())}
 		if info, err := d.Info(); err == nil {
 			e.made = info.ModTime()
 		}
-		if info, err := os.Stat(filepath.Join(e.dir, sealName)); err == nil {
+		if info, err := os.Stat(filepath.Join(e.path, sealName)); err == nil {
 			e.used = info.ModTime()
 		}
-		_ = filepath.WalkDir(e.dir, func(_ string, d fs.DirEntry, err error) error {
+		_ = filepath.WalkDir(e.path, func(_ string, d fs.DirEntry, err error) error {
 			if err == nil && d.Type().IsRegular() {
 				if info, err := d.Info(); err == nil {
 					e.bytes += info.Size()
@@ -65,6 +66,7 @@ func list() ([]entry, error) {
 		})
 		entries = append(entries, e)
 	}
+	entries = append(entries, listResults(filepath.Join(filepath.Dir(parent), resultsFolder))...)
 	slices.SortFunc(entries, func(a, b entry) int { return a.used.Compare(b.used) })
 	return entries, err
 }
@@ -91,20 +93,28 @@ func Trim(limit int64) (removed Usage, err error) {
 		if !e.used.IsZero() && total-removed.Bytes <= limit && limit > 0 {
 			break
 		}
-		// Between making its folder and locking it, a new entry looks abandoned.
-		if _, err := os.Stat(filepath.Join(e.dir, lockName)); err != nil && time.Since(e.made) < time.Minute {
-			continue
-		}
-		lock := flock.New(filepath.Join(e.dir, lockName))
-		if free, _ := lock.TryLock(); !free {
-			continue
-		}
-		_ = os.Remove(filepath.Join(e.dir, sealName))
-		if os.RemoveAll(e.dir) == nil {
+		if e.remove() {
 			removed.Entries++
 			removed.Bytes += e.bytes
 		}
-		_ = lock.Close()
 	}
 	return removed, err
+}
+
+// remove reports whether the entry was not in use, and is gone.
+func (e entry) remove() bool {
+	if e.result {
+		return removeResult(e.path)
+	}
+	// Between making its folder and locking it, a new entry looks abandoned.
+	if _, err := os.Stat(filepath.Join(e.path, lockName)); err != nil && time.Since(e.made) < time.Minute {
+		return false
+	}
+	lock := flock.New(filepath.Join(e.path, lockName))
+	if free, _ := lock.TryLock(); !free {
+		return false
+	}
+	defer lock.Close()
+	_ = os.Remove(filepath.Join(e.path, sealName))
+	return os.RemoveAll(e.path) == nil
 }

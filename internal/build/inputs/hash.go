@@ -6,8 +6,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/attrib/attrib/internal/host/observe"
 )
 
 // The states of a path that are not a hash of its content.
@@ -63,6 +67,24 @@ func SameContent(a, b string) bool {
 // Stamp changes whenever a file does, and is much cheaper than its hash.
 func Stamp(info fs.FileInfo) string {
 	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), uint32(info.Mode()), changeTime(info))
+}
+
+// ChangedSince reports whether what a use of a path found may have changed since a time.
+func ChangedSince(path string, use observe.Use, since time.Time) bool {
+	info, err := os.Lstat(path)
+	if err != nil {
+		// A removal changes the folder.
+		return path != "/" && ChangedSince(filepath.Dir(path), observe.Listed, since)
+	}
+	if info.IsDir() && !use.Has(observe.Listed) {
+		return false
+	}
+	// Files get their times from a clock that lags by a tick, and some file systems keep whole seconds.
+	changed, lag := time.Unix(0, changeTime(info)), 10*time.Millisecond
+	if changed.Nanosecond() == 0 {
+		lag = 2 * time.Second
+	}
+	return changed.Add(lag).After(since)
 }
 
 // StartsWith reports whether a regular file begins with one of some marks.

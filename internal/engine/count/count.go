@@ -17,6 +17,8 @@ type Request struct {
 	Target backend.Target
 	Window Window
 	Look   Look
+	// Exact says that an earlier count of the case was exact, so that a single reading would recur too.
+	Exact bool
 }
 
 // Options say how cases are counted.
@@ -28,7 +30,8 @@ type Options struct {
 	Once     bool   // one process for each case, for a caller that makes its own repeats
 	Repeats  int    // processes for a count that is not exact; 0 for the usual five
 	Coarse   bool   // where cases share a process, trees may lack lines and addresses, which halves the cost of a dump
-	Done     func() // if set, called as each case gets its first repeat
+	Observed bool   // Note the files that the workers use, wherever that can be done.
+	Done     func() `json:"-"` // if set, called as each case gets its first repeat
 
 	// These vary what a count should not depend on.
 	Together     bool // cases share a process even if the worker can fork
@@ -37,7 +40,7 @@ type Options struct {
 	AddressShift int // pages by which the heap and the libraries move, with randomisation on
 	Env          []string
 	// Launch, if set, changes a worker's command line and environment before Valgrind gets them.
-	Launch func(*backend.Backend, build.Launch) build.Launch
+	Launch func(*backend.Backend, build.Launch) build.Launch `json:"-"`
 }
 
 // A Count is what one case costs per call.
@@ -59,7 +62,12 @@ type Count struct {
 	Tree     *calltree.Tree // totals over the window's calls
 	Notes    []string
 	Warnings []string
-	Err      error // if set, or if Repeats is 0, there is no count
+	Err      error `json:"-"` // if set, or if Repeats is 0, there is no count
+
+	Remembered bool // It was taken from the cache.
+	Unseen     bool // Some process of its backend was not observed.
+	// Disturbed says that a time limit or a kill ended a process of its backend, which need not happen again.
+	Disturbed bool
 }
 
 const (

@@ -54,6 +54,7 @@ func (p *Process) inspect(c suite.Case, r *Reading, look Look) *inspection {
 	// The count stands, but a worker in this state is fit for nothing more.
 	p.Session.Kill()
 	if _, flooded := errors.AsType[*retryError](err); !flooded {
+		p.noteFailure(err)
 		in.course = nil
 		in.miss("it was counted, but a longer run of it failed, so the count may not stand for the case: " + err.Error())
 	}

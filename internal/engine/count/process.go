@@ -39,6 +39,9 @@ type Process struct {
 	fewThreads bool
 	threads    int // the room for threads otherwise; 0 until the worker has needed more than usual
 
+	unseen    bool // Its workers are not observed, since they need vgdb.
+	disturbed bool // as in Count
+
 	examined bool     // A worker has been searched for unnamed.
 	unnamed  []string // warnings of the objects whose names Valgrind cannot read
 }
@@ -48,6 +51,7 @@ func (p *Process) forks() bool { return p.Backend.Can.Fork && !p.Options.Togethe
 // count takes one reading of a case over a window.
 func (p *Process) count(c suite.Case, w Window) (*Reading, error) {
 	r, err := p.attemptWithRetries(c, w)
+	p.noteFailure(err)
 	if failure, ok := errors.AsType[*worker.Error](err); ok {
 		if advice := valgrind.Advice(failure.Signal, failure.Output); advice != "" {
 			return nil, fmt.Errorf("worker %q %s under Valgrind. %s", failure.Worker, failure.Cause, advice)
@@ -64,6 +68,13 @@ func (p *Process) count(c suite.Case, w Window) (*Reading, error) {
 	review(r)
 	r.Warnings = append(r.Warnings, p.unnamed...)
 	return r, nil
+}
+
+// noteFailure notes a failure that the machine's load or memory may have caused.
+func (p *Process) noteFailure(err error) {
+	if failure, ok := errors.AsType[*worker.Error](err); ok && (failure.TimedOut || failure.Signal == "SIGKILL") {
+		p.disturbed = true
+	}
 }
 
 // attemptWithRetries gives up the economies that may be why a case failed.
@@ -91,6 +102,11 @@ func (p *Process) attemptWithRetries(c suite.Case, w Window) (*Reading, error) {
 // attemptWithRoom starts over with room for more threads if the worker runs out of the usual room.
 func (p *Process) attemptWithRoom(c suite.Case, w Window) (*Reading, error) {
 	r, err := p.attempt(c, w)
+	if errors.Is(err, errObserved) {
+		p.stop()
+		p.unseen = true
+		r, err = p.attempt(c, w)
+	}
 	failure, ok := errors.AsType[*worker.Error](err)
 	if !ok || p.fewThreads || p.threads != 0 || !valgrind.NeedsManyThreads(failure.Output) {
 		return r, err
@@ -150,9 +166,10 @@ func (p *Process) ready() error {
 	if p.Session != nil {
 		return nil
 	}
+	p.unseen = p.unseen || p.strategy.Traits(p.Backend).Vgdb
 	at := backend.Placement{
 		Padding: p.Options.Padding, PathPadding: p.Options.PathPadding, FixedAddresses: p.Options.AddressShift == 0,
-		Counting: true, Wrap: p.underValgrind,
+		Counting: true, Observed: p.Options.Observed && !p.unseen, Wrap: p.underValgrind,
 	}
 	session, err := p.Backend.Start(p.ctx, p.cases, at)
 	if err != nil {

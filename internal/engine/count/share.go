@@ -60,7 +60,7 @@ func (t *tally) forkOnce(ctx context.Context, indices []int) {
 func (t *tally) confirmBatch(ctx context.Context, batch []int) {
 	p := t.process(ctx, batch)
 	p.Options.Together, p.Options.Coarse = true, true
-	defer p.stop()
+	defer t.finish(p)
 	for _, i := range batch {
 		t.firstRead[i].awaitNextSecond(ctx)
 		if ctx.Err() != nil || p.ready() != nil {

@@ -26,6 +26,8 @@ type Traits struct {
 	Coarse bool
 	// Fragile says that a process is unfit for more after a case has failed in it.
 	Fragile bool
+	// Vgdb says that vgdb will be needed, which cannot attach to an observed worker.
+	Vgdb bool
 	// Trigger, if set, is in the reason for each dump that holds calls. Other dumps are thrown away.
 	Trigger string
 }

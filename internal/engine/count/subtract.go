@@ -34,7 +34,9 @@ type Subtraction struct {
 }
 
 // Traits says that coarse dumps suffice, unless a runtime's work must be found in them.
-func (*Subtraction) Traits(b *backend.Backend) Traits { return Traits{Coarse: !managed(b)} }
+func (s *Subtraction) Traits(b *backend.Backend) Traits {
+	return Traits{Coarse: !managed(b), Vgdb: s.noTriggers || s.startsByVgdb(b)}
+}
 
 // Args sets the triggers, and lets vgdb ask for a dump where they fail.
 func (s *Subtraction) Args(b *backend.Backend, scratch string) []string {

@@ -24,6 +24,8 @@ type tally struct {
 	errs        []error
 	inspections []*inspection
 
+	unseen, disturbed map[*backend.Backend]bool // as in Count
+
 	firstRead []*moment // when each request was first read
 }
 
@@ -32,6 +34,7 @@ func newTally(e Engine, requests []Request, opts Options) *tally {
 	t := &tally{
 		engine: e, opts: opts, requests: slices.Clone(requests),
 		readings: make([][]*Reading, n), errs: make([]error, n), inspections: make([]*inspection, n),
+		unseen: map[*backend.Backend]bool{}, disturbed: map[*backend.Backend]bool{},
 	}
 	for range n {
 		t.firstRead = append(t.firstRead, newMoment())
@@ -93,6 +96,9 @@ func (t *tally) counts() []Count {
 		}
 		counts[i] = c
 	}
+	for i, request := range t.requests {
+		counts[i].Unseen, counts[i].Disturbed = t.unseen[request.Target.Backend], t.disturbed[request.Target.Backend]
+	}
 	return counts
 }
 
@@ -113,29 +119,37 @@ func (t *tally) pass(ctx context.Context, indices []int, roles ...role) {
 	_ = pool.Wait()
 }
 
+// Companions divides the indices of requests into the groups that may share a process.
+// No count depends on a request outside its own group.
+func Companions(requests []Request, opts Options) (groups [][]int) {
+	groupOf := map[*backend.Backend]int{}
+	for i, request := range requests {
+		b := request.Target.Backend
+		group, known := groupOf[b]
+		if !known || opts.Isolate && !opts.Together && !b.Can.Fork {
+			group = len(groups)
+			groups, groupOf[b] = append(groups, nil), group
+		}
+		groups[group] = append(groups[group], i)
+	}
+	return groups
+}
+
 // batches divides the requests among processes, in a way that depends only on
 // the requests: the repeats of a case must follow the same cases.
 func (t *tally) batches(indices []int, repeats int) (batches [][]int) {
-	var order []*backend.Backend
-	byBackend := map[*backend.Backend][]int{}
+	var chosen []Request
 	for _, i := range indices {
-		b := t.requests[i].Target.Backend
-		if byBackend[b] == nil {
-			order = append(order, b)
-		}
-		byBackend[b] = append(byBackend[b], i)
+		chosen = append(chosen, t.requests[i])
 	}
-	for _, b := range order {
-		own := byBackend[b]
+	for _, own := range Companions(chosen, t.opts) {
 		n := min(len(own), max(1, (t.opts.Jobs+repeats-1)/repeats))
 		if t.opts.Together {
 			n = 1
-		} else if t.opts.Isolate && !b.Can.Fork {
-			n = len(own)
 		}
 		dealt := make([][]int, n)
 		for j, i := range own {
-			dealt[j%n] = append(dealt[j%n], i)
+			dealt[j%n] = append(dealt[j%n], indices[i])
 		}
 		batches = append(batches, dealt...)
 	}
@@ -156,7 +170,7 @@ func (t *tally) countBatch(ctx context.Context, batch []int, role role) {
 	p.Options.Examine = t.opts.Examine && role == leader
 	p.fewThreads = p.forks() && len(batch) > 1
 	p.Options.Coarse = t.opts.Coarse && !t.opts.Isolate && !p.forks() && p.strategy.Traits(p.Backend).Coarse
-	defer p.stop()
+	defer t.finish(p)
 	uninspected := map[int]*Reading{}
 	for _, i := range batch {
 		p.turn = t.turn(ctx, i, role)
@@ -194,6 +208,15 @@ func (t *tally) inspectLater(p *Process, i int, r *Reading) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.inspections[i] = in
+}
+
+// finish stops a process, and notes what befell it.
+func (t *tally) finish(p *Process) {
+	p.stop()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.unseen[p.Backend] = t.unseen[p.Backend] || p.unseen
+	t.disturbed[p.Backend] = t.disturbed[p.Backend] || p.disturbed
 }
 
 func (t *tally) done() {

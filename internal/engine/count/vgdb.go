@@ -1,6 +1,7 @@
 package count
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,11 +12,17 @@ import (
 	"github.com/attrib/attrib/internal/host/proc"
 )
 
+// errObserved asks for a case to be counted again in a worker that is not observed.
+var errObserved = errors.New("vgdb cannot attach to a worker whose files are observed")
+
 // vgdb sends Callgrind a command from outside, once the worker is waiting for its next.
 func (p *Process) vgdb(command ...string) error {
 	if p.Backend.Program.Confined() {
 		return fmt.Errorf("worker %q can only be counted through vgdb, which cannot attach while attrib keeps the worker out of the working tree.\n"+
 			"Have it name the project's files by relative paths, or build it with the C or Rust kit", p.Backend.Name)
+	}
+	if p.Options.Observed && !p.unseen {
+		return errObserved
 	}
 	for deadline := time.Now().Add(2 * time.Second); !proc.Reading(p.dumps.pid) && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)

@@ -48,6 +48,7 @@ func (Harness) Open(_ context.Context, c *backend.Candidate) (*backend.Backend, 
 	for i, command := range c.Entry.Commands {
 		b.Cases = append(b.Cases, suite.Case{ID: command.ID, Named: i})
 	}
+	b.Given = []any{c.Entry.Commands, os.Getenv("PATH")}
 	b.Spawn = func(ctx context.Context, config worker.Config) (backend.Process, error) {
 		w, err := spawn(ctx, config, c.Entry)
 		return runnerProcess{w, c.Program}, err

@@ -113,7 +113,7 @@ func (h Harness) Open(ctx context.Context, c *backend.Candidate) (*backend.Backe
 	// Each case has a process of its own, so to fork is only to leave the last one.
 	b.Can = backend.Capabilities{Kit: true, Fork: true, Seeded: f.Seeded}
 	b.Loop = backend.Loop{Root: f.Root, Fewest: 1, Prepares: true, StartAllocates: true}
-	b.Cases = nil
+	b.Cases, b.Given = nil, p.benchmarks
 	for i, benchmark := range p.benchmarks {
 		b.Cases = append(b.Cases, suite.Case{ID: benchmark.ID, Labels: benchmark.Labels, Named: i})
 	}

@@ -116,6 +116,20 @@ func (w *Watch) Context(ctx context.Context) context.Context {
 	})
 }
 
+// Add notes uses that were seen elsewhere.
+func (w *Watch) Add(uses map[string]Use) error {
+	var records []byte
+	for path, use := range uses {
+		records = append(append(append(records, byte(use)), path...), 0)
+	}
+	log, err := os.OpenFile(filepath.Join(w.dir, logName), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = log.Write(records)
+	return errors.Join(err, log.Close())
+}
+
 // ErrIncomplete means that a watched process hid its paths, as one does that may not be debugged.
 var ErrIncomplete = errors.New("a process did not let its paths be read")
 

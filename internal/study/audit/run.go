@@ -30,7 +30,8 @@ func Run(ctx context.Context, spec pipeline.Spec, log backend.Log) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	engine, err := p.Engine(ctx, spec.Count)
+	// An audit is a test of whether counts repeat, so it remembers none.
+	engine, err := p.Callgrind(ctx)
 	if err != nil {
 		return nil, err
 	}
