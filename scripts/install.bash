@@ -115,4 +115,10 @@ need_flint() {
 
 need_python() { forge python python python-flint ruff mypy gprof2dot; }
 
-build_attrib() { (cd "$root" && go build -o bin/attrib ./cmd/attrib); }
+# build_attrib says so if there is something to build, which takes a minute the first time.
+build_attrib() (
+  cd "$root"
+  [ -x bin/attrib ] && [ "$(GOBIN=$root/bin go list -f '{{.Stale}}' ./cmd/attrib)" = false ] && return
+  say "building attrib"
+  go build -o bin/attrib ./cmd/attrib
+)

@@ -47,6 +47,8 @@ func TestScript(t *testing.T) {
 				"HOME="+filepath.Join(env.WorkDir, ".home"), "ATTRIB_CACHE="+filepath.Join(env.WorkDir, ".home", "cache"),
 				// A script that counts twice wants to see that counts repeat, and not that they are remembered.
 				"ATTRIB_FRESH=1",
+				// On a busy machine, any command can take long enough for a line of progress.
+				"ATTRIB_PROGRESS=off",
 				"GOCACHE="+goDirs[0], "GOMODCACHE="+goDirs[1], "GOFLAGS=-buildvcs=false",
 				"RUSTUP_HOME="+filepath.Join(home, ".rustup"), "PYENV_ROOT="+filepath.Join(home, ".pyenv"),
 				"REPO="+testenv.Root(), "SHARED="+testenv.SharedDir(), "TOOLS="+testenv.ToolsDir(), "FIRST="+testenv.FirstRelease,

@@ -3,6 +3,7 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -11,17 +12,34 @@ import (
 	"github.com/schollz/progressbar/v3"
 )
 
-// A Log writes warnings and, on a terminal, progress. It is safe for
-// concurrent use.
+// A Log writes warnings and progress. On a terminal progress is a bar, and in a
+// file or a CI log it is a line now and then. It is safe for concurrent use.
 type Log struct {
 	mu   sync.Mutex
 	w    io.Writer
 	bar  *progressbar.ProgressBar
 	said map[string]bool
+
+	phase    *phase // nil on a terminal, and between phases
+	started  time.Time
+	nextLine time.Time
 }
 
+// A phase is some work whose progress is written in lines.
+type phase struct {
+	what        string
+	done, steps int
+	timer       *time.Timer
+}
+
+// lineInterval keeps short runs silent, and long ones from looking hung.
+const lineInterval = 30 * time.Second
+
 // NewLog returns a Log that writes to w, which is standard error.
-func NewLog(w io.Writer) *Log { return &Log{w: w, said: map[string]bool{}} }
+func NewLog(w io.Writer) *Log {
+	now := time.Now()
+	return &Log{w: w, said: map[string]bool{}, started: now, nextLine: now.Add(lineInterval)}
+}
 
 // Note prints a message, once however often it is given.
 func (l *Log) Note(text string, args ...any) {
@@ -45,7 +63,11 @@ func (l *Log) Warn(text string, args ...any) { l.Note("warning: "+text, args...)
 // It ends the phase before it.
 func (l *Log) Begin(what string, steps int) {
 	l.End()
+	if os.Getenv("ATTRIB_PROGRESS") == "off" {
+		return
+	}
 	if !isTerminal(l.w) {
+		l.beginLines(what, steps)
 		return
 	}
 	options := []progressbar.Option{
@@ -66,12 +88,39 @@ func (l *Log) Begin(what string, steps int) {
 	l.bar = progressbar.NewOptions(steps, options...)
 }
 
+// beginLines carries the time of the next line over from the last phase, since many short ones make a long run too.
+func (l *Log) beginLines(what string, steps int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	p := &phase{what: what, steps: steps}
+	p.timer = time.AfterFunc(time.Until(l.nextLine), func() { l.writeLine(p) })
+	l.phase = p
+}
+
+func (l *Log) writeLine(p *phase) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.phase != p {
+		return
+	}
+	line := p.what
+	if p.steps > 0 {
+		line += fmt.Sprintf(", %d of %d done", min(p.done, p.steps), p.steps)
+	}
+	fmt.Fprintf(l.w, "attrib: after %v: %s\n", time.Since(l.started).Round(time.Second), format.Lines(line))
+	l.nextLine = time.Now().Add(lineInterval)
+	p.timer.Reset(lineInterval)
+}
+
 // Step records that one step is done.
 func (l *Log) Step() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.bar != nil {
 		_ = l.bar.Add(1)
+	}
+	if l.phase != nil {
+		l.phase.done++
 	}
 }
 
@@ -82,5 +131,9 @@ func (l *Log) End() {
 	if l.bar != nil {
 		_ = l.bar.Finish()
 		l.bar = nil
+	}
+	if l.phase != nil {
+		l.phase.timer.Stop()
+		l.phase = nil
 	}
 }

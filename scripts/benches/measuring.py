@@ -91,6 +91,13 @@ def output(command: Command, cwd: Path) -> str:
         return Path(file.name).read_text()
 
 
+def commit(project: Path) -> None:
+    """Makes a folder a repository whose one commit holds all of it."""
+    run(["git", "init", "-q"], project)
+    run(["git", "add", "."], project)
+    run(["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-qm", "First"], project)
+
+
 def side_by_side(rounds: int, *jobs: Callable[[], Usage]) -> list[Usage]:
     """Runs the jobs in turn, so that drift falls on all alike, and returns each one's medians."""
     taken = [[job() for job in jobs] for _ in range(rounds)]
