@@ -1,5 +1,11 @@
 package store
 
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
 // A Commit is one point of a history, with what was measured at it.
 type Commit struct {
 	Hash    string   `json:"commit"`
@@ -39,4 +45,44 @@ type Move struct {
 	Limit   string  `json:"limit"` // "1%", or a number
 	// Suspects are the gaps between From and To of a step. Any of them may be its true cause.
 	Suspects []string `json:"suspects,omitempty"`
+}
+
+// sortMoves puts the largest relative change first.
+func sortMoves(moves []Move) {
+	size := func(m Move) float64 { return math.Abs(m.Now-m.Was) / m.Was }
+	slices.SortStableFunc(moves, func(a, b Move) int { return cmp.Compare(size(b), size(a)) })
+}
+
+// joinHistories gives a run the commits, steps and creep of all its shards.
+func (r *Run) joinHistories(shards []*Run) {
+	commits, steps := map[string]*Commit{}, map[string]*Step{}
+	for _, s := range shards {
+		for _, c := range s.Commits {
+			if known := commits[c.Hash]; known != nil {
+				c.Cases, c.Changed = slices.Concat(known.Cases, c.Cases), union(known.Changed, c.Changed)
+				c.Gap = cmp.Or(known.Gap, c.Gap)
+			}
+			commits[c.Hash] = &c
+		}
+		for _, step := range s.Steps {
+			if known := steps[step.Commit]; known != nil {
+				step.Moves, step.Comparisons = slices.Concat(known.Moves, step.Moves), slices.Concat(known.Comparisons, step.Comparisons)
+				sortMoves(step.Moves)
+			}
+			steps[step.Commit] = &step
+		}
+		r.Metrics, r.Creep = union(r.Metrics, s.Metrics), append(r.Creep, s.Creep...)
+	}
+	for _, c := range commits {
+		if slices.ContainsFunc(c.Cases, func(c Case) bool { return c.Error == "" }) {
+			c.Gap = ""
+		}
+		r.Commits = append(r.Commits, *c)
+	}
+	slices.SortFunc(r.Commits, func(a, b Commit) int { return a.Position - b.Position })
+	for _, c := range r.Commits {
+		if step := steps[c.Hash]; step != nil {
+			r.Steps = append(r.Steps, *step)
+		}
+	}
 }

@@ -54,6 +54,7 @@ func Merge(shards ...*Run) (*Run, error) {
 	r.OnlySaved = orNil(slices.DeleteFunc(r.OnlySaved, func(name string) bool { return held[name] }))
 	slices.SortStableFunc(r.Cases, func(a, b Case) int { return cmp.Compare(a.ID, b.ID) })
 	slices.SortStableFunc(r.Comparisons, func(a, b Comparison) int { return cmp.Compare(a.ID, b.ID) })
+	r.joinHistories(shards)
 	if r.Compared() {
 		r.Alpha = cmp.Or(r.Alpha, DefaultOptions().Alpha)
 		r.judge()

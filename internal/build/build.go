@@ -45,6 +45,8 @@ type Builder struct {
 
 	yard    *side.Yard   // nil until a side is built
 	working *workingTree // nil until it is listed
+
+	products []string // the entries of the cache that its programs hold
 }
 
 // New returns a Builder for a suite. Close it once its programs have ended.

@@ -57,6 +57,7 @@ func (b *Builder) fill(ctx context.Context, o order) (*Program, error) {
 		err = t.checkNeeds(ctx)
 	} else {
 		err = t.findOrBuild(ctx)
+		b.products = append(b.products, t.entry)
 	}
 	if err != nil {
 		return nil, err

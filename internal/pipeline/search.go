@@ -83,6 +83,7 @@ func (s *search) visit(ctx context.Context, entry suite.Backend, buildOne func(s
 	var b *backend.Backend
 	if err == nil {
 		b, err = s.project.open(ctx, program, from)
+		err = asNoStart(err)
 	}
 	switch {
 	case errors.Is(err, build.ErrMissingTools):

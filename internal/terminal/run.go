@@ -13,7 +13,9 @@ import (
 
 // Run prints a run's comparisons or, if it has none, its cases; then its notes.
 func (p *Printer) Run(run *store.Run) {
-	if run.Compared() {
+	if len(run.Commits) > 0 {
+		p.history(run)
+	} else if run.Compared() {
 		p.Comparisons(run)
 		p.missingAmounts(run)
 		// A case that only today's side has is in no comparison.

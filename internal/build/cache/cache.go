@@ -69,7 +69,8 @@ func hold(dir string) bool {
 	return true
 }
 
-func letGo(dir string) {
+// LetGo says that an entry is no longer in use, so that it may be trimmed.
+func LetGo(dir string) {
 	if lock, ok := held.LoadAndDelete(dir); ok {
 		_ = lock.(*flock.Flock).Close()
 	}
@@ -94,7 +95,7 @@ func Find(key string, valid func(dir string) bool) (dir string, ok bool) {
 			return dir, true
 		}
 		if !inUse {
-			letGo(dir)
+			LetGo(dir)
 		}
 	}
 	return "", false

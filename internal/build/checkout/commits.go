@@ -203,7 +203,7 @@ func (r *Repo) Between(ctx context.Context, good, bad Commit) ([]Commit, error) 
 		return nil, fmt.Errorf("this shallow clone has no history from %s to %s.\n%s", good.Short(), bad.Short(), r.unshallow(ctx))
 	}
 	if _, err := r.git().run(ctx, "merge-base", "--is-ancestor", bad.Hash, good.Hash); err == nil {
-		return nil, fmt.Errorf("%s comes after %s.\nThe good commit must be the older one", good.Short(), bad.Short())
+		return nil, fmt.Errorf("%s comes after %s.\nThe commit to start from must be the older one", good.Short(), bad.Short())
 	}
 	return nil, fmt.Errorf("%s is not an ancestor of %s.\nStart from their merge base: %[1]s...%[2]s", good.Short(), bad.Short())
 }

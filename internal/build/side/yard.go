@@ -186,13 +186,20 @@ func (y *Yard) checkOut(ctx context.Context, commit string) (*Tree, error) {
 }
 
 // Close removes the trees.
-func (y *Yard) Close() {
+func (y *Yard) Close() { y.Retain(nil) }
+
+// Retain removes all the trees but the given ones.
+func (y *Yard) Retain(trees []*Tree) {
+	unwanted := func(t *Tree) bool { return !slices.Contains(trees, t) }
 	for _, t := range y.all {
-		RemoveAll(t.Top)
-		_ = t.lock.Close()
+		if unwanted(t) {
+			RemoveAll(t.Top)
+			_ = t.lock.Close()
+		}
 	}
-	y.all = nil
-	clear(y.clean)
+	y.all = slices.DeleteFunc(y.all, unwanted)
+	maps.DeleteFunc(y.clean, func(_ string, t *Tree) bool { return unwanted(t) })
+	clear(y.commits)
 }
 
 // sweep removes the trees of runs that were killed together with their clean-up process, as by a power cut.

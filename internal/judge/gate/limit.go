@@ -14,6 +14,9 @@ type Limit struct {
 	percent bool
 }
 
+// Usual is the limit by which a search goes if the user has given none.
+var Usual = Limit{1, true}
+
 // A comma may only group thousands, since "1,5%" could be meant either way.
 var limitForm = regexp.MustCompile(`^\+?((?:[1-9]\d{0,2}(?:[,_]\d{3})+|\d*)(?:\.\d+)?(?:[eE]\d+)?)\s*(%?)$`)
 

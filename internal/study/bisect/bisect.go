@@ -148,7 +148,7 @@ func (s *Search) tried(hash string) (Step, bool) {
 // narrow searches the descendants of good. A branch that began earlier lacks
 // good's own gains and losses, so its counts cannot be set against good's.
 func (s *Search) narrow(ctx context.Context, o *Outcome, good Step, commits []checkout.Commit) error {
-	line := descendants(commits, good.Commit.Hash)
+	line := checkout.Descendants(commits, good.Commit.Hash)
 	first, suspects, err := search(line, func(c checkout.Commit) (Verdict, error) {
 		step, err := s.tryOrSkip(ctx, c, &good.Count)
 		return step.Verdict, err

@@ -69,7 +69,7 @@ func TestTheCulpritIsNamedInAnyHistory(t *testing.T) {
 			switch {
 			case broken[c.Hash]:
 				return Skipped, nil
-			case c.Hash == culprit || slices.ContainsFunc(descendants(commits, culprit), is(c.Hash)):
+			case c.Hash == culprit || slices.ContainsFunc(checkout.Descendants(commits, culprit), is(c.Hash)):
 				return Bad, nil
 			}
 			return Good, nil

@@ -15,9 +15,6 @@ import (
 	"github.com/attrib/attrib/store"
 )
 
-// defaultLimit holds for a case that has no other.
-const defaultLimit = "1%"
-
 // A Bisection is a search's outcome and, if it found a commit, that commit
 // measured against the one before.
 type Bisection struct {
@@ -67,7 +64,7 @@ func Case(ctx context.Context, spec pipeline.Spec, good, bad, figure string, log
 	target := selected.Targets[0]
 	limit, ok := limits.LimitOn(figure, target.ID)
 	if !ok {
-		limit, _ = gate.ParseLimit(defaultLimit)
+		limit = gate.Usual
 	}
 	b := &Bisection{Key: target.Key(), Metric: figure, Limit: limit}
 	b.Dirty, _ = p.Builder.Repo.Dirty(ctx)

@@ -53,18 +53,6 @@ func ancestors(commits []checkout.Commit) map[string]bool {
 	return found
 }
 
-// descendants returns the commits that have the given one among their ancestors.
-func descendants(commits []checkout.Commit, of string) []checkout.Commit {
-	reached := map[string]bool{of: true}
-	var found []checkout.Commit
-	for _, c := range commits {
-		if slices.ContainsFunc(c.Parents, func(parent string) bool { return reached[parent] }) {
-			reached[c.Hash], found = true, append(found, c)
-		}
-	}
-	return found
-}
-
 // choose returns the index of the commit that best halves the rest, or -1.
 // Commits that do not build come in runs, so it keeps away from those too.
 func choose(commits []checkout.Commit, skipped map[string]bool) int {

@@ -2,16 +2,13 @@ package bisect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/attrib/attrib/internal/backend"
-	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/build/checkout"
 	"github.com/attrib/attrib/internal/judge/gate"
 	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/internal/pipeline"
-	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/store"
 )
 
@@ -36,15 +33,13 @@ func (h *history) target(ctx context.Context, commit checkout.Commit) (backend.T
 	if t, built := h.targets[commit.Hash]; built {
 		return t, nil
 	}
-	lacks := &SkipError{Reason: "lacks the case", Err: fmt.Errorf("%s has no case %s.\nChoose a later commit", commit.Short(), h.latest.Key())}
+	lacks := &SkipError{Reason: pipeline.NoCase, Err: fmt.Errorf("%s has no case %s.\nChoose a later commit", commit.Short(), h.latest.Key())}
 	b, err := h.project.At(ctx, h.latest.Backend, commit)
-	switch {
-	case errors.Is(err, suite.ErrNoCases):
+	switch reason := pipeline.Unmeasurable(err); {
+	case reason == pipeline.NoCase:
 		return backend.Target{}, lacks
-	case errors.Is(err, build.ErrFailed):
-		return backend.Target{}, &SkipError{Reason: "does not build", Err: err}
-	case errors.Is(err, pipeline.ErrNoStart):
-		return backend.Target{}, &SkipError{Reason: "does not start", Err: err}
+	case reason != "":
+		return backend.Target{}, &SkipError{Reason: reason, Err: err}
 	case err != nil:
 		return backend.Target{}, err
 	}

@@ -1,0 +1,95 @@
+package history
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/store"
+)
+
+// A reading is one case at one commit.
+type reading struct {
+	at int // the commit's position
+	store.Case
+	run *store.Run // the document that it is from
+}
+
+// readings returns the case that each document has for its name.
+func (a answers) readings(at int) map[backend.Name]*reading {
+	found := map[backend.Name]*reading{}
+	for _, run := range a.documents() {
+		for i := range run.Cases {
+			if c := &run.Cases[i]; c.Side != store.Was && a[nameOf(c)] == run {
+				found[nameOf(c)] = &reading{at: at, Case: *c, run: run}
+			}
+		}
+	}
+	return found
+}
+
+// comparisons returns the comparison that each document has for its name.
+func (a answers) comparisons() map[backend.Name]*store.Comparison {
+	found := map[backend.Name]*store.Comparison{}
+	for _, run := range a.documents() {
+		for i := range run.Comparisons {
+			c := &run.Comparisons[i]
+			if name := (backend.Name{Backend: c.Backend, Key: c.Key}); a[name] == run {
+				found[name] = c
+			}
+		}
+	}
+	return found
+}
+
+func (a answers) documents() (runs []*store.Run) {
+	for run := range maps.Values(a) {
+		if !slices.Contains(runs, run) {
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}
+
+// conditions names the facts of a header that move figures while the code stays as it is.
+// A star stands for the case's backend.
+var conditions = []struct {
+	label string
+	path  []string
+}{
+	{"compiler", []string{"compiler", "*"}},
+	{"Python", []string{"workers", "*", "python"}},
+	{"Lua", []string{"workers", "*", "lua"}},
+	{"libc", []string{"libc"}},
+	{"architecture", []string{"arch"}},
+	{"processor", []string{"cpu"}},
+	{"processor's features", []string{"features"}},
+	{"Valgrind", []string{"valgrind"}},
+}
+
+func (r *reading) fact(path []string) string {
+	var value any = r.run.Header
+	for _, key := range path {
+		if key == "*" {
+			key = r.Backend
+		}
+		table, _ := value.(map[string]any)
+		value = table[key]
+	}
+	text, _ := value.(string)
+	return text
+}
+
+// changed describes what keeps two readings of a case from being set against each other.
+func changed(was, now *reading) (differences []string) {
+	for _, condition := range conditions {
+		if a, b := was.fact(condition.path), now.fact(condition.path); a != b && a != "" && b != "" {
+			differences = append(differences, fmt.Sprintf("%s: %s, then %s", condition.label, a, b))
+		}
+	}
+	if (was.LongRun || now.LongRun) && (was.Calls != now.Calls || was.WarmUp != now.WarmUp) {
+		differences = append(differences, now.Key()+" is counted over other calls, since its cost per call depends on their number")
+	}
+	return differences
+}
