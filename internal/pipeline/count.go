@@ -85,8 +85,8 @@ func (m *measurement) counts(ctx context.Context, what string, requests []count.
 	return m.engine.Count(ctx, requests, opts)
 }
 
-// rememberedNotes says how many of a run's counts came from the cache, if any did.
-func rememberedNotes(cases []store.Case) []string {
+// RememberedNotes says how many of a run's counts came from the cache, if any did.
+func RememberedNotes(cases []store.Case) []string {
 	var parts []string
 	for _, side := range []struct{ name, owner string }{{"", "today's"}, {store.Was, "the baseline's"}} {
 		counted, remembered := 0, 0

@@ -133,7 +133,7 @@ func (m *measurement) assemble(outcomes []Outcome, found findings) *store.Run {
 		}
 		run.Warnings = append(run.Warnings, warningsOf(sides)...)
 	}
-	run.Notes = append(run.Notes, rememberedNotes(run.Cases)...)
+	run.Notes = append(run.Notes, RememberedNotes(run.Cases)...)
 	if m.survey() {
 		run.Notes = append(run.Notes, surveyNotes(outcomes)...)
 	}

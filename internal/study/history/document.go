@@ -44,7 +44,7 @@ func (s *survey) document() *store.Run {
 		delete(run.Header, key)
 	}
 	run.Header["commit"] = s.line.commits[len(s.line.commits)-1].Hash
-	run.Notes = slices.Concat(s.notes, s.harnessNotes(), run.Notes)
+	run.Notes = slices.Concat(s.notes, s.harnessNotes(), run.Notes, rememberedNotes(run.Commits))
 	run.Warnings = slices.Concat(s.warnings, s.noiseWarnings(), run.Warnings)
 	return run
 }
@@ -102,6 +102,24 @@ func (s *survey) harnessNotes() (notes []string) {
 			format.Plural(len(own), "commit"), own[len(own)-1]))
 	}
 	return notes
+}
+
+func rememberedNotes(commits []store.Commit) []string {
+	counted, remembered := 0, 0
+	for _, commit := range commits {
+		for _, c := range commit.Cases {
+			if c.Error == "" {
+				counted++
+			}
+			if c.Remembered {
+				remembered++
+			}
+		}
+	}
+	if remembered == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Remembered counts: %d of %d. --fresh takes them again.", remembered, counted)}
 }
 
 // noiseWarnings names the figures that vary too much for their limit, lest they be taken for flat.

@@ -70,6 +70,9 @@ func (f *folder) answers(commit string) map[string]*store.Run {
 			f.log.Warn("a file of the store is passed over: %v", err)
 			continue
 		}
+		for i := range run.Cases {
+			run.Cases[i].Remembered = run.Cases[i].Error == ""
+		}
 		questions, _ := run.Header[questionsKey].([]any)
 		for _, value := range questions {
 			question, _ := value.(string)

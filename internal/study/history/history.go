@@ -20,7 +20,6 @@ type Plan struct {
 	Stride  Stride
 	Metrics []string // empty for instructions and memory
 	Store   string   // a folder that keeps the results, or ""
-	Fresh   bool     // Nothing is taken from the store.
 }
 
 // Run follows the spec's cases along a range. With an error it may return a
@@ -30,7 +29,7 @@ func Run(ctx context.Context, spec pipeline.Spec, plan Plan, log backend.Log) (*
 	// A figure that is kept must not depend on which other cases were selected.
 	counting.Options.Isolate = true
 	spec.Count = &counting
-	m := &meter{spec: spec, fresh: plan.Fresh, log: &commitLog{Log: log}, rehearsed: map[*backend.Backend]bool{}}
+	m := &meter{spec: spec, log: &commitLog{Log: log}, rehearsed: map[*backend.Backend]bool{}}
 	p, err := pipeline.Open(ctx, spec.Source, m.log)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,6 @@ type meter struct {
 	spec    pipeline.Spec
 	limits  limits
 	folder  *folder
-	fresh   bool
 	log     *commitLog
 
 	// targets are the cases at the newest commit that builds. The other commits' are found from them.
@@ -48,7 +47,7 @@ type meter struct {
 // ask looks some cases up in the store, and has measure answer for the rest.
 func (m *meter) ask(ctx context.Context, commit checkout.Commit, questions map[backend.Name]string, measure func([]backend.Target) (*store.Run, error)) (answers, error) {
 	stored := map[string]*store.Run{}
-	if !m.fresh {
+	if !m.spec.Count.Fresh {
 		stored = m.folder.answers(commit.Hash)
 	}
 	found := answers{}
@@ -167,6 +166,9 @@ func (m *meter) measure(ctx context.Context, spec pipeline.Spec, paired pipeline
 	if err != nil {
 		return nil, err
 	}
+	// The history has one such note for all its commits.
+	remembered := pipeline.RememberedNotes(result.Run.Cases)
+	result.Run.Notes = slices.DeleteFunc(result.Run.Notes, func(note string) bool { return slices.Contains(remembered, note) })
 	return result.Run, nil
 }
 
