@@ -13,6 +13,7 @@ func hasFramework(name string) (bool, error) {
 		"googlebench":   "/usr/include/benchmark/benchmark.h",
 		"catch2":        "/usr/include/catch2/catch.hpp",
 		"criterion":     "/usr/share/cargo/registry/criterion-0.3*",
+		"divan":         filepath.Join(testenv.ToolsDir(), "divan", "registry"),
 		"newframeworks": filepath.Join(testenv.ToolsDir(), "frameworks", "lib", "libCatch2.so"),
 	}[name])
 	if len(found) == 0 && testenv.InCI() {

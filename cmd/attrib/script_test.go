@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 //	[perfevents]                  perf is there, and the kernel allows its events
 //	[newvalgrind], [newperf]      the same for $TOOLS/valgrind/bin/valgrind and $TOOLS/perf/bin/perf
 //	[oldpytest], [newpytest]      pytest-benchmark for /usr/bin/python3; the environment $TOOLS/pytest
-//	[googlebench], [catch2], [criterion], [newframeworks]   Debian's copy of one; the newest C++ ones, in $TOOLS/frameworks
+//	[googlebench], [catch2], [criterion], [divan], [newframeworks]   Debian's copy of one; the newest C++ ones, in $TOOLS/frameworks
 //	$REPO, $SHARED, $TOOLS        the checkout; the sample files; testenv.ToolsDir
 //	status N COMMAND…             run a command that must exit with N
 //	json FILE PATH OP VALUE       check one value of a JSON file (or of stdout)
@@ -77,7 +77,7 @@ func condition(name string) (bool, error) {
 	switch name {
 	case "newvalgrind":
 		name = filepath.Join(testenv.ToolsDir(), "valgrind", "bin", "valgrind")
-	case "googlebench", "catch2", "criterion", "newframeworks":
+	case "googlebench", "catch2", "criterion", "divan", "newframeworks":
 		return hasFramework(name)
 	case "newperf":
 		name = filepath.Join(testenv.ToolsDir(), "perf", "bin", "perf")

@@ -33,7 +33,7 @@ func (s *suiteFlags) add(cmd *cobra.Command) {
 	f.StringVar(&s.source.Catalog, "catalog", "", "the catalog `file` of --worker")
 	f.StringArrayVar(&s.goPackages, "go", nil, "measure the benchmarks of these Go `packages`, unchanged")
 	f.StringVar(&s.tags, "tags", "", "build `tags` for --go, or features for --cargo")
-	f.BoolVar(&s.cargo, "cargo", false, "measure the criterion benchmarks of this Cargo package or workspace, unchanged")
+	f.BoolVar(&s.cargo, "cargo", false, "measure the criterion or divan benchmarks of this Cargo package or workspace, unchanged")
 	f.StringArrayVar(&s.pytest, "pytest", nil, "measure the pytest-benchmark tests under this `path`, unchanged")
 	f.StringArrayVar(&s.source.Env, "env", nil, "give workers a variable: `NAME[=value]`")
 	f.StringSliceVar(&s.choice.Backends, "backend", nil, "use this `backend`")
@@ -72,8 +72,8 @@ func (s *suiteFlags) spec(cmd *cobra.Command) (pipeline.Spec, error) {
 		}
 	}
 	if s.cargo {
-		source.Query.Harness = "criterion"
-		ways = append(ways, "criterion")
+		source.Query.Harness = "cargo"
+		ways = append(ways, "cargo")
 	}
 	if len(ways) > 1 {
 		return pipeline.Spec{}, errors.New("--suite, --worker, --go, --cargo, --pytest and a command after -- each name the suite; give one")

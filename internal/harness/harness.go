@@ -12,9 +12,11 @@ import (
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
 	"github.com/attrib/attrib/internal/engine/memory"
+	"github.com/attrib/attrib/internal/harness/cargobench"
 	"github.com/attrib/attrib/internal/harness/catch2"
 	"github.com/attrib/attrib/internal/harness/command"
 	"github.com/attrib/attrib/internal/harness/criterion"
+	"github.com/attrib/attrib/internal/harness/divan"
 	"github.com/attrib/attrib/internal/harness/gobench"
 	"github.com/attrib/attrib/internal/harness/googlebench"
 	"github.com/attrib/attrib/internal/harness/kit"
@@ -53,6 +55,8 @@ var all = []Harness{
 	googlebench.Harness,
 	catch2.Harness,
 	criterion.Harness,
+	divan.Harness,
+	cargobench.Harness{},
 	gobench.Harness{},
 	kit.Harness{},
 	plain.Harness{},

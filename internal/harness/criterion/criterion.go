@@ -1,60 +1,37 @@
-// Package criterion is the harness of Rust benchmarks that use criterion. It
-// also makes the suite of a Cargo package's or workspace's benchmarks.
+// Package criterion is the harness of Rust benchmarks that use criterion.
 package criterion
 
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/harness/takeover"
 )
 
 //go:embed c/hook.c
 var hook string
 
-// marks are among the texts of criterion's command line.
-var marks = []string{"CRITERION_HOME"}
-
-type finder struct{ takeover.Harness }
-
 // Harness is the package's entry in the list of harnesses.
-var Harness = finder{takeover.Harness{Framework: &takeover.Framework{
-	Name: name, Title: "criterion", Marks: marks, Hook: hook, Seeded: true,
+var Harness = takeover.Harness{Framework: &takeover.Framework{
+	Name: "criterion", Title: "criterion", Hook: hook, Seeded: true,
+	// This is among the texts of criterion's command line.
+	Marks: []string{"CRITERION_HOME"},
 	// Without this folder criterion runs Cargo to find one. It writes nothing there while it profiles.
 	Env:  []string{"CRITERION_HOME=/dev/null/criterion", "CARGO_TARGET_DIR=/dev/null/target"},
-	List: list, Explain: explain, Identify: identify,
+	List: list, Explain: explain, Identify: readerOf,
 	Chatter: regexp.MustCompile(`(?m)^(Gnuplot not found|.gnuplot --version|Benchmarking .*: Profiling|WARNING: HTML report|This feature is being moved).*\n?`),
 	Root:    "main", Own: own, IsTimer: isTimer,
-}}}
-
-const name = "criterion"
-
-// Open gives no cases to a bench target that Cargo built, but that does not use criterion.
-func (f finder) Open(ctx context.Context, c *backend.Candidate) (*backend.Backend, error) {
-	if _, byCargo := c.Entry.Tool.(tool); byCargo && !takeover.Holds(c.Program.Args[0], marks...) {
-		return c.Backend(), nil
-	}
-	return f.Harness.Open(ctx, c)
-}
+}}
 
 func list(ctx context.Context, p *takeover.Program) ([]takeover.Benchmark, error) {
-	if !p.Symbols().HasDWARF() {
-		return nil, errors.New("the program has no line tables, by which attrib finds the timer.\nUse --cargo, or build it with CARGO_PROFILE_BENCH_DEBUG=limited")
-	}
 	lines, err := p.Lines(ctx, [3]int64{}, "--bench", "--list")
 	if err != nil {
 		return nil, err
 	}
-	benchmarks := parse(lines)
-	if target, byCargo := p.Entry.Tool.(tool); byCargo {
-		return target.distinct(benchmarks), nil
-	}
-	return benchmarks, nil
+	return parse(lines), nil
 }
 
 var (
@@ -113,7 +90,6 @@ func own(stack []string) []string {
 // These match both of Rust's manglings.
 var (
 	bencherSymbol = regexp.MustCompile(`9criterion7bencher.*Bencher.*\d+iter`)
-	clockSymbol   = regexp.MustCompile(`3std.*(7Instant(3now|7elapsed)|8Timespec3now)`)
 	timerSymbol   = regexp.MustCompile(`criterion(\.\.|11)measurement.*WallTime.*Measurement.*(5start|3end|3add)`)
 )
 
@@ -121,5 +97,5 @@ func isTimer(function string, measuredClock bool) bool {
 	if !strings.Contains(function, "ime") {
 		return false
 	}
-	return timerSymbol.MatchString(function) || !measuredClock && clockSymbol.MatchString(function)
+	return timerSymbol.MatchString(function) || !measuredClock && takeover.IsRustClockSymbol(function)
 }

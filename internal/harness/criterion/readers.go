@@ -16,18 +16,7 @@ const (
 	customEnd
 )
 
-// identify tells the hook whose reading of the clock has these return addresses.
-func identify(p *takeover.Program, stack []uint64) int {
-	var functions []string
-	for _, address := range stack {
-		for _, frame := range p.Symbols().Resolve(address - 1) {
-			functions = append(functions, strings.TrimLeft(frame.Function, "<"))
-		}
-	}
-	return readerOf(functions)
-}
-
-// readerOf takes the functions of a stack, innermost first, with those that were inlined.
+// readerOf tells the hook whose reading of the clock has this stack.
 func readerOf(functions []string) int {
 	at := slices.IndexFunc(functions, func(function string) bool { return !isClock(function) })
 	if at < 0 {
@@ -51,8 +40,7 @@ func readerOf(functions []string) int {
 }
 
 func isClock(function string) bool {
-	return strings.HasPrefix(function, "std::time::") || strings.HasPrefix(function, "criterion::measurement::") ||
-		strings.HasPrefix(function, "std::sys::") && strings.Contains(function, "::time::")
+	return takeover.IsRustClock(function) || strings.HasPrefix(function, "criterion::measurement::")
 }
 
 func isBencher(function string) bool { return strings.HasPrefix(function, "criterion::bencher::") }

@@ -50,7 +50,7 @@ func (s strategy) runs(p *count.Process, c suite.Case) count.Runs {
 		err = p.Session.Ask(fmt.Sprintf("calls %s %d", p.Session.Index(c), n), "elapsed", &answer)
 		return answer, err
 	}
-	return count.Runs{
+	runs := count.Runs{
 		Run: func(n int) (*count.Reading, float64, error) {
 			answer, err := ask(n)
 			if err == nil {
@@ -62,11 +62,14 @@ func (s strategy) runs(p *count.Process, c suite.Case) count.Runs {
 			}
 			return s.reading(p, region.Tree, answer), region.Effort, nil
 		},
-		WarmUp: func(n int) error {
+	}
+	if s.framework.Sized == nil {
+		runs.WarmUp = func(n int) error {
 			_, err := ask(n)
 			return err
-		},
+		}
 	}
+	return runs
 }
 
 // rootFrame stands above the benchmark's frames while they are told from other threads'.

@@ -19,6 +19,9 @@ var serveSource string
 //go:embed c/virtual.c
 var virtualSource string
 
+//go:embed c/readers.c
+var readersSource string
+
 // libraryName is the file name by which the library's own instructions are known in a dump.
 const libraryName = "attrib-takeover.so"
 
@@ -43,7 +46,7 @@ func library(ctx context.Context, f *Framework) (string, error) {
 	var output proc.Tail
 	// A benchmark's exceptions pass through the hook. Lazy binding would be counted in the first stretch.
 	cmd := exec.Command("cc", "-O1", "-fPIC", "-shared", "-fexceptions", "-pthread", "-Wl,-z,now", "-o", path, "-x", "c", "-", "-ldl")
-	cmd.Stdin, cmd.Stderr = strings.NewReader(serveSource+virtualSource+f.Hook), &output
+	cmd.Stdin, cmd.Stderr = strings.NewReader(serveSource+virtualSource+readersSource+f.Hook), &output
 	if err := proc.Run(ctx, cmd); err != nil {
 		return "", fmt.Errorf("cc does not build the library that attrib preloads: %w\n%s\nInstall gcc or clang", err, output.Lines(10))
 	}

@@ -114,7 +114,7 @@ func (p *process) ask(command, key string, answer any) error {
 		if json.Unmarshal(line, &question) != nil || question.Stack == nil {
 			return json.Unmarshal(line, answer)
 		}
-		command = strconv.Itoa(p.program.framework.Identify(p.program, question.Stack))
+		command = strconv.Itoa(p.program.framework.Identify(p.program.functionsOf(question.Stack)))
 	}
 }
 
@@ -143,6 +143,9 @@ func (p *process) run(index, n int) (run, error) {
 	b := p.program.benchmarks[index]
 	if b.LeftOut != "" {
 		return run{}, p.fail(Fault{Reason: b.LeftOut, Skipped: true})
+	}
+	if sized := p.program.framework.Sized; sized != nil {
+		b = sized(b, n)
 	}
 	r := run{Notes: b.Notes}
 	p.host = p.server.Pid()

@@ -44,8 +44,35 @@ func newProgram(ctx context.Context, f *Framework, c *backend.Candidate) (*Progr
 	return p, err
 }
 
+// A sharer is a tool that builds several programs for one backend, whose ids may collide.
+type sharer interface {
+	Distinct(benchmarks []Benchmark) []Benchmark
+}
+
+// list returns the program's benchmarks.
+func (p *Program) list(ctx context.Context) ([]Benchmark, error) {
+	if p.framework.Identify != nil && !p.Symbols().HasDWARF() {
+		return nil, errors.New("the program has no line tables, by which attrib finds the timer.\nUse --cargo, or build it with CARGO_PROFILE_BENCH_DEBUG=limited")
+	}
+	benchmarks, err := p.framework.List(ctx, p)
+	if tool, shares := p.Entry.Tool.(sharer); shares {
+		benchmarks = tool.Distinct(benchmarks)
+	}
+	return benchmarks, err
+}
+
 // Symbols returns the program's symbols and line tables.
 func (p *Program) Symbols() *symbols.Object { return p.symbols.Open(p.Path) }
+
+// functionsOf returns the functions at some return addresses, with those that were inlined.
+func (p *Program) functionsOf(stack []uint64) (functions []string) {
+	for _, address := range stack {
+		for _, frame := range p.Symbols().Resolve(address - 1) {
+			functions = append(functions, strings.TrimLeft(frame.Function, "<"))
+		}
+	}
+	return functions
+}
 
 // spawn starts the program with the library, after any that are preloaded already.
 func (p *Program) spawn(ctx context.Context, config worker.Config) (backend.Process, error) {

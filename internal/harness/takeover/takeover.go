@@ -38,10 +38,14 @@ type Framework struct {
 	Defines func(text []byte) bool
 	// List returns a program's benchmarks.
 	List func(ctx context.Context, p *Program) ([]Benchmark, error)
-	// Explain says what a word of the hook's means, with which it gave up a run.
+	// Explain says what a word of the hook's means, with which it gave up a run. It is nil if the hook never does.
 	Explain func(ctx context.Context, p *Program, b Benchmark, fault string) Fault
-	// Identify answers a hook that asks about a stack of return addresses. It may be nil.
-	Identify func(p *Program, stack []uint64) int
+	// Identify answers a hook that asks who reads the clock. It takes the functions of a stack,
+	// innermost first, with those that were inlined. It is nil if the hook does not ask.
+	Identify func(functions []string) int
+	// Sized returns a benchmark whose arguments ask for n iterations, for a framework
+	// that starts again for each run. It is nil if the hook sets their number.
+	Sized func(b Benchmark, n int) Benchmark
 
 	// Root is a function under which every run is made, for sampled profiles.
 	Root string
@@ -104,7 +108,7 @@ func (h Harness) Open(ctx context.Context, c *backend.Candidate) (*backend.Backe
 	if err != nil {
 		return nil, fmt.Errorf("cannot measure %s's benchmarks in backend %q: %w", f.Title, c.Program.Name, err)
 	}
-	p.benchmarks, err = f.List(ctx, p)
+	p.benchmarks, err = p.list(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list %s's benchmarks in backend %q: %w", f.Title, c.Program.Name, err)
 	}

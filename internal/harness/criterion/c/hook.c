@@ -5,7 +5,6 @@
  * first run the host stops. For each command it forks a child, whose clock then
  * shows just the time that makes the last run as long as it should be. */
 #include <dirent.h>
-#include <unwind.h>
 
 /* This option of a run says how many benchmarks that match the filter come before the wanted one. */
 #define WANTED (shared->option[0])
@@ -16,44 +15,6 @@
 /* Who reads the clock. Each run lies between a start and an end by criterion, and each timed
  * stretch between two more: criterion's again, or those of the closure of iter_custom. */
 enum reader { OTHER, START, END, CUSTOM_START, CUSTOM_END };
-
-enum { FRAMES = 10, SITES = 1024 };
-struct site {
-    uintptr_t returns[FRAMES];
-    int count;
-    enum reader reader;
-};
-
-static struct {
-    struct site all[SITES];
-    long count;
-} *sites;
-
-static uintptr_t program_base, program_end;
-
-static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *data) {
-    struct site *site = data;
-    uintptr_t address = _Unwind_GetIP(context);
-    if (address > program_base && address < program_end) site->returns[site->count++] = address - program_base;
-    return site->count == FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
-}
-
-/* who_reads asks attrib about each new stack, since only the line tables show inlined callers. */
-static enum reader who_reads(void) {
-    struct site site = {{0}, 0, OTHER};
-    char text[FRAMES * 21 + 1] = "";
-    _Unwind_Backtrace(note_frame, &site);
-    for (long i = 0; i < sites->count && i < SITES; i++) {
-        if (memcmp(sites->all[i].returns, site.returns, sizeof site.returns) == 0) return sites->all[i].reader;
-    }
-    for (int i = 0; i < site.count; i++) sprintf(text + strlen(text), ",%lu", (unsigned long)site.returns[i]);
-    if (site.count == 0) return OTHER;
-    say("{\"elapsed\":0,\"stack\":[%s]}", text + 1);
-    hear(text, sizeof text);
-    site.reader = (enum reader)atoi(text);
-    sites->all[sites->count++ % SITES] = site;
-    return site.reader;
-}
 
 static enum { TRIAL, WARM_UP, MEASURED } phase;
 static int in_run, in_stretch;
@@ -135,7 +96,7 @@ static int read_clock(clockid_t id, struct timespec *t, void *caller) {
     if (id != CLOCK_MONOTONIC || !on_main_thread()) return real_clock(id, t);
     int was_timing = timing;
     if (timing) pause_timing();
-    enum reader reader = who_reads();
+    enum reader reader = (enum reader)who_reads();
     double seconds = 0;
     if (reader == START && !in_run) {
         start_run();
@@ -153,19 +114,4 @@ static int read_clock(clockid_t id, struct timespec *t, void *caller) {
     return reader == OTHER ? real_clock(id, t) : 0;
 }
 
-/* The first object is the program. */
-static int note_program(struct dl_phdr_info *object, size_t size, void *data) {
-    (void)size;
-    (void)data;
-    program_base = object->dlpi_addr;
-    for (int i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD) program_end = program_base + segment->p_vaddr + segment->p_memsz;
-    }
-    return 1;
-}
-
-static void take_over(void) {
-    sites = shared_memory(sizeof *sites);
-    dl_iterate_phdr(note_program, NULL);
-}
+static void take_over(void) { watch_readers(); }

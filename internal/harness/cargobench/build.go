@@ -1,4 +1,4 @@
-package criterion
+package cargobench
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 	"github.com/attrib/attrib/internal/suite"
 )
 
-// A tool builds all bench targets of one package at once, so that criterion is compiled once for them all.
+// A tool builds all bench targets of one package at once, so that the framework is compiled once for them all.
 type tool struct {
 	crate    string
 	dir      string
@@ -95,8 +95,8 @@ func (t tool) args(ctx context.Context, dir string, env []string) ([]string, err
 	return args, nil
 }
 
-// distinct labels the benchmarks whose ids another target has already.
-func (t tool) distinct(benchmarks []takeover.Benchmark) []takeover.Benchmark {
+// Distinct labels the benchmarks whose ids another target has already.
+func (t tool) Distinct(benchmarks []takeover.Benchmark) []takeover.Benchmark {
 	own := t.crate + "/" + t.bench
 	benchmarks = slices.Clone(benchmarks)
 	for i, b := range benchmarks {

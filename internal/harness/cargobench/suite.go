@@ -1,4 +1,4 @@
-package criterion
+package cargobench
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/suite"
@@ -30,9 +31,9 @@ type target struct {
 
 func (c crate) dir() string { return filepath.Dir(c.Manifest) }
 
-// benches returns the package's bench targets, if it depends on criterion.
+// benches returns the package's bench targets, if it depends on one of the frameworks.
 func (c crate) benches() []target {
-	if !slices.ContainsFunc(c.Dependencies, func(d struct{ Name string }) bool { return d.Name == name }) {
+	if !slices.ContainsFunc(c.Dependencies, func(d struct{ Name string }) bool { return slices.Contains(crates, d.Name) }) {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(c.Targets), func(t target) bool { return !slices.Contains(t.Kind, "bench") })
@@ -72,7 +73,7 @@ func (w workspace) at(dir string) []crate {
 
 // Suite returns the suite of the benchmarks in and below the working folder:
 // one backend named cargo, in one part for each bench target.
-func (finder) Suite(ctx context.Context, q suite.Query) (*suite.Suite, error) {
+func (Harness) Suite(ctx context.Context, q suite.Query) (*suite.Suite, error) {
 	dir, err := suite.RealDir(".")
 	if err != nil {
 		return nil, err
@@ -104,7 +105,7 @@ func (finder) Suite(ctx context.Context, q suite.Query) (*suite.Suite, error) {
 		}
 		for _, bench := range t.benches {
 			t.bench = bench
-			s.Backends = append(s.Backends, suite.Backend{Name: "cargo", Part: true, Framework: name, Recipe: suite.Recipe{
+			s.Backends = append(s.Backends, suite.Backend{Name: "cargo", Part: true, Recipe: suite.Recipe{
 				Tool: t, Dir: c.dir(), Harness: harness,
 				Run: []string{"$ATTRIB_OUT_DIR/" + bench},
 				Env: map[string]string{"CARGO_MANIFEST_DIR": "$ATTRIB_SOURCE"},
@@ -112,7 +113,7 @@ func (finder) Suite(ctx context.Context, q suite.Query) (*suite.Suite, error) {
 		}
 	}
 	if len(s.Backends) == 0 {
-		return nil, fmt.Errorf("no package in %s has a bench target and depends on criterion.\nFor other code, `attrib init rust` starts a suite", dir)
+		return nil, fmt.Errorf("no package in %s has a bench target and depends on %s.\nFor other code, `attrib init rust` starts a suite", dir, strings.Join(crates, " or "))
 	}
 	return s, nil
 }
