@@ -80,8 +80,8 @@ With --engine perf the command runs at full speed, and is sampled.`,
 				return err
 			}
 			a.warnAll(result.Warnings)
-			a.out.Recording(args, result)
 			path, err := profiles.Save(out, filepath.Base(args[0]), result.Profile)
+			a.out.Recording(args, result, path)
 			if err == nil {
 				a.out.Blank()
 				a.out.Line("%s", format.Command("attrib", "view", path))

@@ -65,7 +65,7 @@ func TopFunction(c *store.Case) string {
 		return ""
 	}
 	top := slices.MaxFunc(c.Functions, func(a, b store.Function) int { return cmp.Compare(a.Self, b.Self) })
-	return fmt.Sprintf("%3.0f%% %s", 100*top.Self/total, Clip(top.Name, 50))
+	return fmt.Sprintf("%3.0f%% %s", 100*top.Self/total, Short(top.Name, 50))
 }
 
 // CaseNotes gives each note of the cases once, after the cases that have it.

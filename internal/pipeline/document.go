@@ -1,13 +1,12 @@
 package pipeline
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
 	"github.com/attrib/attrib/internal/format"
-	"github.com/attrib/attrib/internal/judge/explain"
 	"github.com/attrib/attrib/internal/judge/groups"
 	"github.com/attrib/attrib/store"
 )
@@ -71,28 +70,19 @@ func unitsOf(samples map[string][]float64) map[string]store.Unit {
 	return units
 }
 
-// Functions returns each function's self cost and calls, per call of the
-// case, the costliest first. A compiler's clones count for their original.
-func Functions(c count.Count) (functions []store.Function) {
+// Functions returns each function's self cost and calls, per call of a target's
+// case, the costliest first. An inlined function of the project's stands for itself.
+func (p *Project) Functions(target backend.Target, c count.Count) (functions []store.Function) {
 	if c.Tree == nil {
 		return nil
 	}
-	index := map[string]int{}
-	for _, f := range c.Tree.Functions() {
-		name := explain.SourceName(f.Name)
-		if _, seen := index[name]; !seen {
-			index[name] = len(functions)
-			functions = append(functions, store.Function{Name: name})
+	calls := float64(c.Window.Calls)
+	for _, f := range c.Tree.Functions(p.naming(target)) {
+		if f.Self != 0 {
+			functions = append(functions, store.Function{Name: f.Name, Self: float64(f.Self) / calls, Calls: float64(f.Calls) / calls})
 		}
-		functions[index[name]].Self += float64(f.Self[0])
-		functions[index[name]].Calls += float64(f.Calls)
 	}
-	for i := range functions {
-		functions[i].Self /= float64(c.Window.Calls)
-		functions[i].Calls /= float64(c.Window.Calls)
-	}
-	slices.SortStableFunc(functions, func(a, b store.Function) int { return cmp.Compare(b.Self, a.Self) })
-	return slices.DeleteFunc(functions, func(f store.Function) bool { return f.Self == 0 })
+	return functions
 }
 
 // listed returns the sides of an outcome that belong in the run, today's first.
@@ -126,7 +116,7 @@ func (m *measurement) assemble(outcomes []Outcome, found findings) *store.Run {
 		sides := m.listed(o)
 		for _, s := range sides {
 			c := s.Case()
-			c.Functions = Functions(s.Count)
+			c.Functions = m.project.Functions(s.Target, s.Count)
 			run.Cases = append(run.Cases, c)
 			// A comparison of backends lacks a cell for each case that fails.
 			run.Incomplete = run.Incomplete || c.Error != "" && m.engine == nil

@@ -59,7 +59,7 @@ func (m *measurement) explain(ctx context.Context, comparisons []store.Compariso
 
 func (m *measurement) explained(s *Side) explain.Side {
 	called := map[string]float64{}
-	for name, n := range callCounts(s.Count) {
+	for name, n := range m.project.callCounts(s) {
 		called[name] = float64(n)
 	}
 	return explain.Side{Profile: m.project.Profile(s), Calls: s.Count.Window.Calls, Called: called}

@@ -142,7 +142,7 @@ func TestOneCaseHasItsDetailAndItsResultChecked(t *testing.T) {
 	s := newSandbox(t, "early=10 result=1", "early=10 result=2 cases='x.f x.f2'")
 	spec := s.gate()
 	spec.Choice.One, spec.Check = "x.f", CheckSides
-	if d := s.run(spec).Detail; d.Result != "2" || d.Summary.Total != 200 || !says(s.log.Said, "different results") {
+	if d := s.run(spec).Detail; d.Result != "2" || d.Breakdown.Total != 200 || !says(s.log.Said, "different results") {
 		t.Errorf("%+v, %q", d, s.log.Said)
 	}
 	for id, want := range map[string]string{"x.*": "matches 2 cases", "x.g": "no case matches"} {

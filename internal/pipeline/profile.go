@@ -7,7 +7,8 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/judge/explain"
 	"github.com/attrib/attrib/internal/trace/calltree"
 	"github.com/attrib/attrib/internal/trace/profiles"
 )
@@ -26,7 +27,7 @@ func (p *Project) Profile(s *Side) *pprof.Profile {
 	if len(p.profiles) == kept {
 		clear(p.profiles)
 	}
-	made := tree.Profile(calltree.Options{Symbols: &p.symbols, Path: s.Target.Backend.Program.SourcePath})
+	made := tree.Profile(p.naming(s.Target))
 	made.Comments = append(made.Comments, fmt.Sprintf("%s (%s): totals over %d calls", s.Target.Key(), s.Target.Backend.Name, s.Count.Window.Calls))
 	p.profiles[tree] = made
 	return made
@@ -74,26 +75,39 @@ func (m *measurement) writeProfiles(outcomes []Outcome) ([]Outcome, error) {
 	return outcomes, nil
 }
 
-// callCounts returns how often each function of a count's profile was called in
+// naming says how the places in a target's trees get their functions and files.
+func (p *Project) naming(target backend.Target) calltree.Options {
+	return calltree.Options{Symbols: &p.symbols, Path: target.Backend.Program.SourcePath}
+}
+
+// callCounts returns how often each function of a side's profile was called in
 // all, or nil if that is not known.
-func callCounts(c count.Count) map[string]int64 {
-	if c.Tree == nil {
+func (p *Project) callCounts(s *Side) map[string]int64 {
+	if s.Count.Tree == nil {
 		return nil
 	}
-	counts := map[string]int64{}
-	for _, f := range c.Tree.Functions() {
-		counts[f.Name] += f.Calls
-	}
-	return counts
+	return s.Count.Tree.CallCounts(p.naming(s.Target))
+}
+
+// A Breakdown says where the cost of one profile goes. Its figures are totals.
+type Breakdown struct {
+	profiles.Summary
+	OwnLines   []explain.Line   // the project's
+	CallCounts map[string]int64 // by function; nil if calls were not counted
+}
+
+// BreakDown sums a profile. The project's files are looked for under root.
+func BreakDown(p *pprof.Profile, root string) Breakdown {
+	summary := profiles.Summarize(p, root)
+	return Breakdown{Summary: summary, OwnLines: explain.OwnLines(p, summary.Event, profiles.NewSources(root).Text)}
 }
 
 // A Detail is what a run of one case holds beyond the run document.
 type Detail struct {
-	Repeats    int
-	Result     string // as JSON; empty if the case gave none
-	Summary    profiles.Summary
-	CallCounts map[string]int64
-	// SampledCalls is what the summary's totals are over, if they are from samples.
+	Repeats   int
+	Result    string // as JSON; empty if the case gave none
+	Breakdown Breakdown
+	// SampledCalls is what the breakdown's totals are over, if they are from samples.
 	SampledCalls int
 }
 
@@ -102,11 +116,12 @@ func (m *measurement) detail(outcomes []Outcome) *Detail {
 		return nil
 	}
 	now := &outcomes[0].Now
-	d := &Detail{Repeats: now.Count.Repeats, Result: string(now.Result), CallCounts: callCounts(now.Count)}
+	d := &Detail{Repeats: now.Count.Repeats, Result: string(now.Result)}
 	if p := m.project.Profile(now); p != nil {
-		d.Summary = profiles.Summarize(p, now.Target.Backend.Program.Root())
+		d.Breakdown = BreakDown(p, now.Target.Backend.Program.Root())
+		d.Breakdown.CallCounts = m.project.callCounts(now)
 	} else if now.Sampled != nil {
-		d.Summary, d.SampledCalls = now.Sampled.Summary, now.Sampled.Calls
+		d.Breakdown, d.SampledCalls = now.Sampled.Breakdown, now.Sampled.Calls
 	}
 	return d
 }

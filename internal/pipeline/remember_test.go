@@ -92,7 +92,7 @@ for n in 0 1; do mkdir $n; echo "int library_turns(void) { return $n; }" | cc -s
 // essence returns all of a count that a user can see.
 func essence(s *Side) any {
 	c := s.Case()
-	c.Remembered, c.Functions = false, Functions(s.Count)
+	c.Remembered, c.Functions = false, new(Project).Functions(s.Target, s.Count)
 	var lines []string
 	for _, context := range s.Count.Tree.Contexts {
 		_, err := os.Stat(context.Object)

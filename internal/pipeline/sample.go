@@ -22,11 +22,11 @@ import (
 
 // Sampled is a side's sampled profile.
 type Sampled struct {
-	Path    string
-	Calls   int              // that its totals are over
-	How     string           // describes the samples
-	Summary profiles.Summary // only in a run of one case
-	Stalls  []store.Stall
+	Path      string
+	Calls     int       // that its totals are over
+	How       string    // describes the samples
+	Breakdown Breakdown // only in a run of one case
+	Stalls    []store.Stall
 }
 
 // checkSampling fails early if finding stalls lacks one of its two tools.
@@ -99,7 +99,7 @@ func (m *measurement) sampleSide(ctx context.Context, tool *sampling.Tool, s Sid
 		return s, err
 	}
 	if len(m.paired.Pairs) == 1 {
-		sampled.Summary = profiles.Summarize(p, program.Root())
+		sampled.Breakdown = BreakDown(p, program.Root())
 	}
 	s.Sampled = sampled
 	if s.Count.Tree == nil {

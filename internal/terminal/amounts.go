@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/metric"
@@ -65,24 +64,24 @@ func (p *Printer) amountLines(names []string, lines []format.AmountRow, most int
 		}
 		return row
 	}
-	var rows [][]string
+	var rows []lineRow
 	rest := map[string]float64{}
 	for i, row := range lines {
-		if l := row.Line; i < most || len(lines) == most+1 {
-			rows = append(rows, append(cells(row.Changes),
-				format.Text(format.LinePlace(l)), format.Clip(format.Brief(l.Function), 40), format.Clip(strings.TrimSpace(l.Source), 60)))
+		if i < most || len(lines) == most+1 {
+			rows = append(rows, lineRow{cells(row.Changes), row.Line})
 			continue
 		}
 		for name, value := range row.Changes {
 			rest[name] += value
 		}
 	}
-	if left := len(lines) - len(rows); left > 0 {
-		rows = append(rows, append(cells(rest), p.Dim(format.Plural(left, "other line")), "", ""))
+	left := len(lines) - len(rows)
+	if left == 0 {
+		p.lineTable(amountLabels(names), rows)
+		return
 	}
-	header := slices.Concat(amountLabels(names), []string{"line", "function", "source"})
-	p.Blank()
-	p.Table(strings.Repeat("r", len(names))+"lll", usedColumns(header, rows), rows)
+	p.lineTable(amountLabels(names), rows, append(cells(rest), p.Dim(format.Plural(left, "other line"))))
+	p.Line("  %s", p.Dim("--json lists the rest"))
 }
 
 func amountLabels(names []string) (labels []string) {

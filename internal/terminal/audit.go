@@ -109,7 +109,7 @@ func (p *Printer) auditTable(unsteady []audit.Case, name func(audit.Case) string
 		}
 		top, over := "", ""
 		if functions := c.Causes[0].Functions; len(functions) > 0 {
-			top = format.Clip(functions[0].Name, 40)
+			top = format.Short(functions[0].Name, format.NarrowName)
 		}
 		if c.OverLimit {
 			over = p.Bad("past its limit of " + c.Limit)
@@ -127,11 +127,13 @@ func (p *Printer) auditFinding(f audit.Finding, advise bool) {
 	}
 	p.Line("  %s", line)
 	var rows [][]string
-	for _, function := range f.Functions[:min(len(f.Functions), detailedFunctions)] {
-		rows = append(rows, []string{" ", format.Count(function.Min) + " to " + format.Count(function.Max), format.Clip(function.Name, 70)})
+	shown := f.Functions[:min(len(f.Functions), detailedFunctions)]
+	names := format.NamesOf(shown, format.WideName, func(f audit.Function) string { return f.Name })
+	for _, function := range shown {
+		rows = append(rows, []string{" ", format.Count(function.Min) + " to " + format.Count(function.Max), names[function.Name]})
 	}
 	if rest := len(f.Functions) - len(rows); rest > 0 {
-		rows = append(rows, []string{" ", "", p.Dim(format.Plural(rest, "other function"))})
+		rows = append(rows, []string{" ", "", p.Dim(format.Plural(rest, "other function") + "; --json lists them")})
 	}
 	p.Table("lrl", nil, rows)
 	if advise {

@@ -38,7 +38,7 @@ func (p *Printer) Case(run *store.Run, d *pipeline.Detail) {
 	for _, note := range c.Notes {
 		p.Line("  %s", format.Lines(note))
 	}
-	p.Profile(d.Summary, int64(cmp.Or(d.SampledCalls, c.Calls)), d.CallCounts)
+	p.breakdown(d.Breakdown, cmp.Or(d.SampledCalls, c.Calls), c.Profile)
 	p.failures([]store.Case{c})
 	if c.Profile != "" {
 		p.Blank()

@@ -8,8 +8,6 @@ import (
 	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/metric"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/attrib/attrib/store"
 )
 
@@ -180,19 +178,11 @@ func (p *Printer) Comparison(run *store.Run, c *store.Comparison, most int) {
 	}
 	p.amountLines(metric.Names(c.AmountLines), format.AmountRows(c), most, format.Signed)
 
-	var rows [][]string
-	var changes []float64
-	for _, l := range c.Lines {
-		rows = append(rows, []string{format.Signed(l.Now - l.Was), format.Count(l.Now), format.Text(format.LinePlace(l)), format.Clip(format.Brief(l.Function), 40), format.Clip(strings.TrimSpace(l.Source), 60), format.Clip(format.Through(l), 50)})
-		changes = append(changes, l.Now-l.Was)
+	cutLines := p.changedLines(c.Lines, most)
+	cutFunctions := p.changedFunctions(c.Functions, most)
+	if cutLines || cutFunctions {
+		p.Line("  %s", p.Dim("--json lists the rest"))
 	}
-	p.topRows("rrllll", []string{"change", "now", "line", "function", "source", ""}, rows, changes, most, "line")
-	rows, changes = nil, nil
-	for _, f := range c.Functions {
-		rows = append(rows, []string{format.Signed(f.Now - f.Was), format.Count(f.Was), format.Count(f.Now), format.Calls(f), format.Clip(format.Brief(f.Name), 70), format.Text(format.Place(f.File, f.Line)), format.Text(format.Brief(f.Note))})
-		changes = append(changes, f.Now-f.Was)
-	}
-	p.topRows("rrrllll", []string{"change", "was", "now", "calls", "function", "", ""}, rows, changes, most, "function")
 
 	if c.Profile != "" && c.Moved() {
 		p.Blank()
@@ -200,18 +190,52 @@ func (p *Printer) Comparison(run *store.Run, c *store.Comparison, most int) {
 	}
 }
 
-// topRows sums the rows that it leaves out, so that the table adds up.
-func (p *Printer) topRows(align string, header []string, rows [][]string, changes []float64, most int, noun string) {
-	if len(rows) == 0 {
-		return
+// topRows cuts rows off after the first few, unless only one would go. It
+// returns the sum of the changes that it leaves out, so that a table adds up.
+func topRows[Row any](rows []Row, most int, change func(Row) float64) (top []Row, rest float64) {
+	if len(rows) <= most+1 {
+		return rows, 0
 	}
-	if len(rows) > most+1 {
-		rest := make([]string, len(header))
-		rest[0], rest[slices.Index(header, noun)] = format.Signed(floats.Sum(changes[most:])), p.Dim(format.Plural(len(rows)-most, "other "+noun))
-		rows = append(rows[:most], rest)
+	for _, row := range rows[most:] {
+		rest += change(row)
 	}
-	p.Blank()
-	p.Table(align, usedColumns(header, rows), rows)
+	return rows[:most], rest
+}
+
+func (p *Printer) changedLines(lines []store.LineChange, most int) (cut bool) {
+	top, rest := topRows(lines, most, func(l store.LineChange) float64 { return l.Now - l.Was })
+	var rows []lineRow
+	for _, l := range top {
+		rows = append(rows, lineRow{[]string{format.Signed(l.Now - l.Was), format.Count(l.Now)}, l})
+	}
+	var after [][]string
+	if left := len(lines) - len(top); left > 0 {
+		after = append(after, []string{format.Signed(rest), "", p.Dim(format.Plural(left, "other line"))})
+	}
+	if len(rows) > 0 {
+		p.lineTable([]string{"change", "now"}, rows, after...)
+	}
+	return len(after) > 0
+}
+
+func (p *Printer) changedFunctions(functions []store.FunctionChange, most int) (cut bool) {
+	top, rest := topRows(functions, most, func(f store.FunctionChange) float64 { return f.Now - f.Was })
+	names := format.NamesOf(top, format.WideName, func(f store.FunctionChange) string { return f.Name })
+	var rows [][]string
+	for _, f := range top {
+		rows = append(rows, []string{
+			format.Signed(f.Now - f.Was), format.Count(f.Was), format.Count(f.Now), format.Calls(f),
+			names[f.Name], format.Text(format.Place(f.File, f.Line)), format.Text(f.Note),
+		})
+	}
+	if left := len(functions) - len(top); left > 0 {
+		rows = append(rows, []string{format.Signed(rest), "", "", "", p.Dim(format.Plural(left, "other function")), "", ""})
+	}
+	if len(rows) > 0 {
+		p.Blank()
+		p.Table("rrrllll", usedColumns([]string{"change", "was", "now", "calls", "function", "", ""}, rows), rows)
+	}
+	return len(top) < len(functions)
 }
 
 func figures(c *store.Comparison) [][]string {

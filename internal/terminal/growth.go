@@ -59,6 +59,7 @@ func (p *Printer) series(s *growth.Series, baseline string) {
 		}
 		return format.Inexact(point.Exact) + format.Count(point.Count), slope
 	}
+	names := format.NamesOf(s.Points, format.NarrowName, func(point growth.Point) string { return point.Function })
 	for i, point := range s.Points {
 		row := make([]string, len(header))
 		row[0] = format.Count(point.Size)
@@ -67,14 +68,14 @@ func (p *Printer) series(s *growth.Series, baseline string) {
 			row[3], row[4] = figures(s.Was.Points[i])
 		}
 		if point.Function != "" {
-			row[5], row[6] = format.Share(point.Share), format.Clip(format.Brief(point.Function), 44)
+			row[5], row[6] = format.Share(point.Share), names[point.Function]
 		}
 		var events []string
 		if point.TakesOver {
 			events = append(events, "takes over")
 		}
 		if len(point.Enters) > 0 {
-			events = append(events, "new: "+format.Clip(format.Briefs(point.Enters, 3), 80))
+			events = append(events, "new: "+format.Briefs(point.Enters, 3))
 		}
 		row[7] = strings.Join(events, "; ")
 		rows = append(rows, row)

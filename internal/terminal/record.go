@@ -5,15 +5,16 @@ import (
 
 	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/metric"
+	"github.com/attrib/attrib/internal/pipeline"
 
 	"github.com/attrib/attrib/internal/engine/record"
 	"github.com/attrib/attrib/internal/engine/valgrind"
-	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
-// Recording prints a recorded command's totals, functions and lines.
-func (p *Printer) Recording(command []string, r *record.Result) {
-	s := profiles.Summarize(r.Profile)
+// Recording prints a recorded command's totals, lines and functions. Its profile is at path, unless that is empty.
+func (p *Printer) Recording(command []string, r *record.Result, path string) {
+	s := pipeline.BreakDown(r.Profile, ".")
+	s.CallCounts = r.Calls
 	total := humanize.Comma(s.Total) + " " + format.Text(s.Event)
 	switch {
 	case metric.Of(s.Event).Work:
@@ -44,5 +45,5 @@ func (p *Printer) Recording(command []string, r *record.Result) {
 	if r.Sampled != "" {
 		p.Line("  estimated from %s", r.Sampled)
 	}
-	p.Profile(s, 1, r.Calls)
+	p.breakdown(s, 0, path)
 }

@@ -48,17 +48,23 @@ func sideBySide(run *store.Run) bool {
 
 // savedCase prints what a document holds of its only case, beyond the figures.
 func (p *Printer) savedCase(run *store.Run, c *store.Case) {
+	top, rest := topRows(c.Functions, topFunctions, func(f store.Function) float64 { return f.Self })
+	names := format.NamesOf(top, format.WideName, func(f store.Function) string { return f.Name })
 	var rows [][]string
-	var costs []float64
-	for _, f := range c.Functions {
+	for _, f := range top {
 		calls := ""
 		if f.Calls > 0 {
 			calls = format.Count(f.Calls)
 		}
-		rows = append(rows, []string{format.Count(f.Self), calls, format.Clip(format.Brief(f.Name), nameWidth), format.Text(format.Place(f.File, f.Line))})
-		costs = append(costs, f.Self)
+		rows = append(rows, []string{format.Count(f.Self), calls, names[f.Name], format.Text(format.Place(f.File, f.Line))})
 	}
-	p.topRows("rrll", []string{"self", "calls", "function", ""}, rows, costs, topFunctions, "function")
+	if left := len(c.Functions) - len(top); left > 0 {
+		rows = append(rows, []string{format.Count(rest), "", p.Dim(format.Plural(left, "other function") + "; --json lists them"), ""})
+	}
+	if len(rows) > 0 {
+		p.Blank()
+		p.Table("rrll", usedColumns([]string{"self", "calls", "function", ""}, rows), rows)
+	}
 	if c.Profile != "" {
 		p.Blank()
 		p.Line("%s", format.Command("attrib", "view", c.Profile))

@@ -18,16 +18,17 @@ func (p *Printer) Stalls(run *store.Run, o pipeline.Outcome) {
 		}
 		var rows [][]string
 		var named []string
+		names := format.NamesOf(c.Stalls, format.WideName, func(s store.Stall) string { return s.Function })
 		for i, s := range c.Stalls {
 			instructions, remark := format.Missing, p.Dim("not seen by Callgrind")
 			if s.Instructions != nil {
 				instructions, remark = format.Share(*s.Instructions), ""
 			}
 			if s.Stalls {
-				named, remark = append(named, format.Clip(s.Function, nameWidth)), p.Bad("stalls")
+				named, remark = append(named, names[s.Function]), p.Bad("stalls")
 			}
 			if i < topFunctions || s.Stalls {
-				rows = append(rows, []string{format.Share(s.Time), fmt.Sprintf("[%s, %s]", format.Share(s.Lo), format.Share(s.Hi)), instructions, format.Clip(s.Function, nameWidth), remark})
+				rows = append(rows, []string{format.Share(s.Time), fmt.Sprintf("[%s, %s]", format.Share(s.Lo), format.Share(s.Hi)), instructions, names[s.Function], remark})
 			}
 		}
 		answer := "no function's time is well ahead of its instructions"

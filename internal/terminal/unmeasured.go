@@ -13,8 +13,10 @@ func (p *Printer) unmeasured(run *store.Run) {
 		return
 	}
 	var rows [][]string
-	for _, u := range run.Unmeasured[:min(len(run.Unmeasured), format.MostUnmeasured)] {
-		rows = append(rows, []string{format.Clip(format.Brief(u.Function), nameWidth), format.Text(format.Place(u.File, u.Line))})
+	shown := run.Unmeasured[:min(len(run.Unmeasured), format.MostUnmeasured)]
+	names := format.NamesOf(shown, format.WideName, func(u store.Unmeasured) string { return u.Function })
+	for _, u := range shown {
+		rows = append(rows, []string{names[u.Function], format.Text(format.Place(u.File, u.Line))})
 	}
 	p.Blank()
 	p.Line("%s", format.Unmeasured(run))

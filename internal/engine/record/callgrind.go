@@ -45,11 +45,8 @@ func Callgrind(ctx context.Context, tool *valgrind.Tool, c Command, opts valgrin
 	tree := total.Tree
 	r.Processes = total.Processes
 	r.Warnings = slices.Concat(r.Warnings, total.Warnings, unknownCallers(tree))
-	r.Calls = map[string]int64{}
-	for _, f := range tree.Functions() {
-		r.Calls[f.Name] = f.Calls
-	}
-	r.Profile = tree.Profile(calltree.Options{Symbols: &cache, Path: relative()})
+	naming := calltree.Options{Symbols: &cache, Path: relative()}
+	r.Calls, r.Profile = tree.CallCounts(naming), tree.Profile(naming)
 	r.Warnings = append(r.Warnings, staleSources(r.Profile)...)
 	r.Profile.Comments = r.Warnings
 	if len(tool.Extra) > 0 {

@@ -12,7 +12,6 @@ import (
 // A goGraph is the calls that really happened in one Go program.
 type goGraph struct {
 	object  *symbols.Object
-	code    *code
 	named   bool // It has symbols, without which no call can be placed.
 	ran     map[string]bool
 	callers map[string][]caller
@@ -39,9 +38,9 @@ func (k stackKey) under(function string) stackKey {
 	return k*31 + stackKey(maphash.String(stackSeed, function))
 }
 
-func newGoGraph(path string, object *symbols.Object) *goGraph {
+func newGoGraph(object *symbols.Object) *goGraph {
 	return &goGraph{
-		object: object, code: openCode(path), ran: map[string]bool{}, callers: map[string][]caller{},
+		object: object, ran: map[string]bool{}, callers: map[string][]caller{},
 		enteredFrom: map[stackKey]string{}, suspended: map[string]bool{},
 	}
 }
@@ -68,7 +67,7 @@ func (g *goGraph) add(c *calltree.Context) {
 			}
 		}
 		// Direct recursion is one frame, and a return enters nothing.
-		enters := function != call.Callee && g.code.transfer(call.Address) != returns
+		enters := function != call.Callee && g.object.Transfer(call.Address) != symbols.Returns
 		if enters && !slices.Contains(g.callers[call.Callee], from) {
 			g.callers[call.Callee] = append(g.callers[call.Callee], from)
 		}
@@ -81,9 +80,9 @@ func (g *goGraph) isCall(function string, call calltree.Call) bool {
 	if function == "" || function == "gogo" {
 		return false
 	}
-	kind := g.code.transfer(call.Address)
+	kind := g.object.Transfer(call.Address)
 	// A function jumps to its own start after its stack has grown.
-	return kind == calls || kind == jumps && function != call.Callee
+	return kind == symbols.Calls || kind == symbols.Jumps && function != call.Callee
 }
 
 // suspend marks a function and all that led to it.

@@ -30,8 +30,7 @@ func repairGo(t *calltree.Tree, cache *symbols.Cache) *calltree.Tree {
 	for _, c := range t.Contexts {
 		g, seen := graphs[c.Object]
 		if !seen && build.IsGo(c.Object) {
-			g = newGoGraph(c.Object, cache.Open(c.Object))
-			defer g.code.close()
+			g = newGoGraph(cache.Open(c.Object))
 			programs = append(programs, g)
 		}
 		graphs[c.Object] = g

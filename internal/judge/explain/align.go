@@ -5,6 +5,8 @@ import (
 	"path"
 
 	"github.com/google/pprof/profile"
+
+	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
 // Align returns copies of both profiles in which the same code has the same
@@ -43,7 +45,7 @@ func (a *aligner) rewrite(p *profile.Profile, renamed map[string]string, lines L
 			entry := &location.Line[i]
 			name, file := sourceName(entry.Function, object), entry.Function.Filename
 			name = cmp.Or(renamed[name], name)
-			if !inProject(file, object) {
+			if !symbols.InProject(file, object) {
 				file = first(a.files, [2]string{name, path.Base(file)}, file)
 			} else if lines != nil {
 				newFile, newLine, ok := lines.Map(file, int(entry.Line))

@@ -67,7 +67,7 @@ func counted(t *testing.T, source string) (side Side, dir string) {
 		Symbols: new(symbols.Cache),
 		Path:    func(path string) string { return strings.TrimPrefix(path, dir+"/") },
 	})
-	for _, f := range tree.Functions() {
+	for _, f := range tree.Functions(calltree.Options{Symbols: &symbols.Cache{}}) {
 		side.Called[f.Name] = float64(f.Calls)
 	}
 	return side, dir

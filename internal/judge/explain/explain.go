@@ -22,7 +22,7 @@ type Side struct {
 	// Calls is how many calls of the case the profile holds. 0 counts as 1.
 	Calls int
 	// Called is how often each function was called in the whole profile, by
-	// its name there. It is nil if that is not known.
+	// its name there or in the source. It is nil if that is not known.
 	Called map[string]float64
 }
 
@@ -158,10 +158,10 @@ func newDifference(in Input) (*difference, error) {
 		d.calls *= callsWas
 	}
 	var err error
-	if d.was, err = newTally(in.Was, event, d.calls/callsWas, in.Lines, true); err != nil {
+	if d.was, err = newTally(in.Was, event, d.calls/callsWas, tallying{lines: in.Lines, baseline: true}); err != nil {
 		return nil, fmt.Errorf("the older profile %w", err)
 	}
-	if d.now, err = newTally(in.Now, event, d.calls/callsNow, in.Lines, false); err != nil {
+	if d.now, err = newTally(in.Now, event, d.calls/callsNow, tallying{lines: in.Lines}); err != nil {
 		return nil, fmt.Errorf("the newer profile %w", err)
 	}
 	d.findMoves()

@@ -9,9 +9,17 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
 
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/store"
 )
+
+// shortened returns the move with names that fit in a sentence.
+func (m Move) shortened() Move {
+	names := format.Names([]string{m.From, m.To}, format.NarrowName)
+	m.From, m.To = names[m.From], names[m.To]
+	return m
+}
 
 func (m Move) String() string {
 	probably := ""
@@ -56,7 +64,7 @@ func (r *Result) Fill(c store.Comparison) store.Comparison {
 	}
 	notes := map[string][]string{}
 	for _, m := range r.Moves {
-		from, to := m.brief()
+		from, to := m.shortened().brief()
 		notes[m.From], notes[m.To] = append(notes[m.From], from), append(notes[m.To], to)
 	}
 	for _, f := range r.Functions {
@@ -102,7 +110,7 @@ func (r *Result) notes() []string {
 			notes = append(notes, fmt.Sprintf("moved, not new: the cost of %d more functions", len(r.Moves)-i))
 			break
 		}
-		notes = append(notes, fmt.Sprintf("moved, not new: %s %s, as %s", number(m.Cost), event, m))
+		notes = append(notes, fmt.Sprintf("moved, not new: %s %s, as %s", number(m.Cost), event, m.shortened()))
 	}
 	switch {
 	case r.Layout:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/attrib/attrib/internal/judge/layout"
+	"github.com/attrib/attrib/internal/trace/symbols"
 	"github.com/attrib/attrib/store"
 )
 
@@ -23,7 +24,7 @@ func isStringRoutine(stack []frame) bool {
 	// Without debug symbols libc names only what it exports, and the version
 	// of a routine that it picks for the CPU is not exported. So nameless code
 	// that is entered from outside libc, or from the likes of strdup, is one.
-	if !libcObject.MatchString(leaf.object) || i+1 == len(stack) {
+	if !symbols.IsLibc(leaf.object) || i+1 == len(stack) {
 		return false
 	}
 	caller := stack[i+1]

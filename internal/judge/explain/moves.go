@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
 // findMoves finds the cost that changed its function without being new, from
@@ -34,15 +36,17 @@ func (d *difference) rename(from, to string, guessed bool) {
 	cost := d.was.functions[from].self
 	d.renamed[from] = to
 	d.shift(from, to, cost)
-	// Debug information and symbol tables can spell one name in two ways.
-	if a, b := bareName(from), bareName(to); a != b || from != a && to != b {
+	if !sameName(from, to) {
 		d.moves = append(d.moves, Move{Kind: Renamed, From: from, To: to, Cost: d.perCall(cost), Guessed: guessed})
 	}
 }
 
-func bareName(name string) string {
-	bare, _, _ := strings.Cut(name, "(")
-	return bare
+// sameName reports whether two names are spellings of one. Debug information may
+// lack the parameters that a symbol has, and a namesake may run on one side only.
+func sameName(a, b string) bool {
+	_, a = symbols.SplitNamesake(a)
+	_, b = symbols.SplitNamesake(b)
+	return a == b || strings.HasPrefix(a, b+"(") || strings.HasPrefix(b, a+"(")
 }
 
 // formerName returns what one of today's functions was called in the baseline.
@@ -60,7 +64,7 @@ func (t *tally) selfByLine() map[place]map[string]int64 {
 	lines := map[place]map[string]int64{}
 	for name, function := range t.functions {
 		for at, cost := range function.at {
-			if at.line == 0 || !inProject(at.file, function.object) {
+			if at.line == 0 || !symbols.InProject(at.file, function.object) {
 				continue
 			}
 			if lines[at] == nil {
@@ -145,7 +149,7 @@ func (d *difference) guessRenames() {
 // followed reports whether the LineMap has told all there is to know of a function.
 func (d *difference) followed(t *tally, name string) bool {
 	f := t.functions[name]
-	return d.in.Lines != nil && inProject(f.file, f.object)
+	return d.in.Lines != nil && symbols.InProject(f.file, f.object)
 }
 
 // guessInlining serves profiles without inlined frames. There, a function that

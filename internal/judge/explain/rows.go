@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
 func (d *difference) lines() []Line {
@@ -45,10 +47,7 @@ func (d *difference) source(at place) string {
 	case at.removed:
 		return strings.TrimSpace(d.in.Lines.Removed(at.file, at.line))
 	case d.in.Source != nil:
-		if d.sources[at.file] == nil {
-			d.sources[at.file] = strings.Split(d.in.Source(at.file), "\n")
-		}
-		if text := d.sources[at.file]; at.line <= len(text) {
+		if text := d.text(at.file); at.line <= len(text) {
 			return strings.TrimSpace(text[at.line-1])
 		}
 	}
@@ -119,7 +118,7 @@ func (d *difference) functions() []Function {
 // whereChanged returns the line of today's that went furthest the way of change.
 func whereChanged(was, now *functionCost, change int64) (file string, line int) {
 	file = cmp.Or(now.file, was.file)
-	if !inProject(file, cmp.Or(now.object, was.object)) {
+	if !symbols.InProject(file, cmp.Or(now.object, was.object)) {
 		return "", 0
 	}
 	var most int64

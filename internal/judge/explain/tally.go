@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/google/pprof/profile"
+
+	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
 // A place is a line of today's source or, if removed, of the baseline's.
@@ -66,7 +68,14 @@ type lineCost struct {
 	through   map[string]int64 // by the library function that it calls
 }
 
-func newTally(side Side, event string, scale int64, lines LineMap, baseline bool) (*tally, error) {
+// tallying says what is known of a profile's files.
+type tallying struct {
+	lines    LineMap // may be nil
+	baseline bool
+	own      func(file string) bool // if set, it can rule out that a file is the project's
+}
+
+func newTally(side Side, event string, scale int64, how tallying) (*tally, error) {
 	var events []string
 	for _, kind := range side.Profile.SampleType {
 		events = append(events, kind.Type)
@@ -96,7 +105,7 @@ func newTally(side Side, event string, scale int64, lines LineMap, baseline bool
 		}
 		for _, location := range locations {
 			if known[location] == nil {
-				known[location] = t.frames(location, lines, baseline)
+				known[location] = t.frames(location, how)
 			}
 			stack = append(stack, known[location]...)
 		}
@@ -106,8 +115,8 @@ func newTally(side Side, event string, scale int64, lines LineMap, baseline bool
 }
 
 // frames returns a location's frames, innermost first, and notes their functions.
-func (t *tally) frames(location *profile.Location, lines LineMap, baseline bool) []frame {
-	object := objectName(location.Mapping)
+func (t *tally) frames(location *profile.Location, how tallying) []frame {
+	object, lines := objectName(location.Mapping), how.lines
 	entries := location.Line
 	if len(entries) == 0 {
 		entries = []profile.Line{{Function: &profile.Function{}}}
@@ -117,9 +126,10 @@ func (t *tally) frames(location *profile.Location, lines LineMap, baseline bool)
 		file := entry.Function.Filename
 		f := frame{
 			name: sourceName(entry.Function, object), symbol: entry.Function.Name, object: object,
-			at: place{file: file, line: int(entry.Line)}, project: inProject(file, object), inlined: i < len(entries)-1,
+			at: place{file: file, line: int(entry.Line)}, project: symbols.InProject(file, object), inlined: i < len(entries)-1,
 		}
-		if f.project && lines != nil && baseline {
+		f.project = f.project && (how.own == nil || how.own(file))
+		if f.project && lines != nil && how.baseline {
 			if newFile, newLine, ok := lines.Map(file, f.at.line); ok {
 				f.at = place{file: newFile, line: newLine}
 			} else {
@@ -193,9 +203,10 @@ func (t *tally) calls(name string) (n float64, known bool) {
 	if t.called == nil || function == nil {
 		return 0, t.called != nil
 	}
+	n = t.called[name]
 	for symbol := range function.symbols {
 		// A call that goes on into a fragment is still one call.
-		if symbol == name || !fragment.MatchString(symbol) {
+		if symbol != name && !symbols.IsFragment(symbol, function.file) {
 			n += t.called[symbol]
 		}
 	}

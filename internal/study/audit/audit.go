@@ -19,7 +19,7 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
-	"github.com/attrib/attrib/internal/pipeline"
+	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
 // A counter is the part of an engine that an audit uses.
@@ -218,8 +218,8 @@ func (c *subject) record(p pass, calls int, count count.Count) {
 		s.functions = c.usual[0].functions // thousands of cases need not hold a dozen copies each
 	} else {
 		s.functions = map[string]float64{}
-		for _, f := range pipeline.Functions(count) {
-			s.functions[f.Name] = f.Self
+		for _, f := range count.Tree.Functions(calltree.Options{}) {
+			s.functions[f.Name] = float64(f.Self) / float64(count.Window.Calls)
 		}
 	}
 	p.keep(c, s)

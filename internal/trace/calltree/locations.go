@@ -22,7 +22,7 @@ type sites struct {
 	ids          map[Place]uint64
 }
 
-type functionKey struct{ name, file string }
+type functionKey struct{ name, file, home string }
 
 // locations fills a profile's tables. Places with the same frames become one
 // location, without an address: that keeps profiles small, and comparable
@@ -140,7 +140,7 @@ func (l *locations) path(raw string) string {
 }
 
 func (l *locations) function(frame symbols.Frame) *profile.Function {
-	key := functionKey{frame.Function, l.path(frame.File)}
+	key := functionKey{frame.Function, l.path(frame.File), l.path(frame.Home)}
 	f := l.functions[key]
 	if f == nil {
 		// Given a SystemName equal to Name, pprof would cut <A as B>::f to ::f.

@@ -50,6 +50,7 @@ func (t *Tree) Profile(opts Options) *profile.Profile {
 		}
 		seen[string(key)], p.Sample = s, append(p.Sample, s)
 	})
+	b.TellApart()
 	return p
 }
 

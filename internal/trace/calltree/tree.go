@@ -7,8 +7,6 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
-
-	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
 // Frames that stand for something other than a function.
@@ -253,46 +251,6 @@ func compactCalls(calls []Call) []Call {
 	}
 	clear(calls[len(kept):])
 	return slices.DeleteFunc(kept, func(c Call) bool { return c.Count == 0 && isZero(c.Values) })
-}
-
-// A Function is the sum over the contexts of one demangled name.
-type Function struct {
-	Name  string
-	Self  []int64 // for each event
-	Calls int64   // made to it from the tree's contexts
-}
-
-// Functions returns every function that has a cost or is called, the costliest
-// by the first event first. Inlined code counts towards its host.
-func (t *Tree) Functions() []Function {
-	var functions []Function
-	byRaw, byName := map[string]int{}, map[string]int{}
-	function := func(raw string) *Function {
-		i, ok := byRaw[raw]
-		if !ok {
-			name := symbols.Demangle(raw)
-			if i, ok = byName[name]; !ok {
-				i = len(functions)
-				functions = append(functions, Function{Name: name, Self: make([]int64, len(t.Events))})
-			}
-			byRaw[raw], byName[name] = i, i
-		}
-		return &functions[i]
-	}
-	for _, c := range t.Contexts {
-		self := function(c.Stack[0]).Self
-		for _, cost := range c.Self {
-			add(self, cost.Values)
-		}
-		for _, call := range c.Calls {
-			function(call.Callee).Calls += call.Count
-		}
-	}
-	functions = slices.DeleteFunc(functions, func(f Function) bool { return f.Calls == 0 && isZero(f.Self) })
-	slices.SortFunc(functions, func(a, b Function) int {
-		return cmp.Or(cmp.Compare(b.Self[0], a.Self[0]), strings.Compare(a.Name, b.Name))
-	})
-	return functions
 }
 
 // A slab hands out small slices from blocks that grow with use.

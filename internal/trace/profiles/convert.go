@@ -92,6 +92,7 @@ func ConvertWhole(in *Input) (*profile.Profile, error) {
 }
 
 func (c *converter) tables() *profile.Profile {
+	c.builder.TellApart()
 	p := c.builder.Tables()
 	if c.Estimated {
 		p.Comments = append(p.Comments, EstimatedNote)

@@ -73,3 +73,15 @@ func (s *Sources) Lines(name string) []string {
 	}
 	return lines
 }
+
+// Line returns one line of a source file without its indentation, or "".
+func (s *Sources) Line(name string, number int) string {
+	lines := s.Lines(name)
+	if number < 1 || number > len(lines) {
+		return ""
+	}
+	return strings.TrimSpace(lines[number-1])
+}
+
+// Text returns the whole of a source file, or "".
+func (s *Sources) Text(name string) string { return strings.Join(s.Lines(name), "\n") }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
 // A Summary says where one event of a profile goes.
@@ -25,7 +26,7 @@ type Summary struct {
 	UnlinedIn string
 }
 
-// A Function is the costs of one name. Inlined functions count as their own.
+// A Function is the costs of one name. Inlined functions count as their own, and a compiler's clones as their original.
 type Function struct {
 	Name, File      string
 	Self, Inclusive int64
@@ -67,10 +68,11 @@ func Summarize(p *profile.Profile, sourceDirs ...string) Summary {
 	byName := map[string]*tally{}
 	byFunction := make(map[*profile.Function]*tally, len(p.Function))
 	for _, f := range p.Function {
-		if byName[f.Name] == nil {
-			byName[f.Name] = &tally{Function: Function{Name: f.Name}, sample: -1}
+		name := symbols.SourceName(f.Name, f.Filename)
+		if byName[name] == nil {
+			byName[name] = &tally{Function: Function{Name: name}, sample: -1}
 		}
-		byFunction[f] = byName[f.Name]
+		byFunction[f] = byName[name]
 	}
 	own, unlined := map[profile.Line]int64{}, map[string]int64{}
 	for n, sample := range p.Sample {
@@ -146,9 +148,7 @@ func hottest(own map[profile.Line]int64, sources *Sources) []Line {
 	slices.SortFunc(lines, order)
 	lines = lines[:min(len(lines), hottestLines)]
 	for i, line := range lines {
-		if text := sources.Lines(line.File); line.Line <= len(text) {
-			lines[i].Text = strings.TrimSpace(text[line.Line-1])
-		}
+		lines[i].Text = sources.Line(line.File, line.Line)
 	}
 	return lines
 }

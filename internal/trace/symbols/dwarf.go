@@ -3,6 +3,7 @@ package symbols
 import (
 	"cmp"
 	"debug/dwarf"
+	"math"
 	"path"
 	"slices"
 	"sort"
@@ -10,9 +11,9 @@ import (
 
 // debugInfo is an index of compilation units, each read when first needed.
 type debugInfo struct {
-	data  *dwarf.Data
-	units []span[*unit]
-	names map[dwarf.Offset]string
+	data    *dwarf.Data
+	units   []span[*unit]
+	origins map[dwarf.Offset]origin
 }
 
 // A span gives a value to the addresses from low up to high.
@@ -35,6 +36,8 @@ func find[T any](spans []span[T], address uint64) (value T, ok bool) {
 
 type unit struct {
 	entry     *dwarf.Entry
+	end       dwarf.Offset // where the next unit starts
+	language  int64
 	read      bool
 	dir       string
 	files     []*dwarf.LineFile
@@ -52,7 +55,8 @@ type scope struct {
 	offset  dwarf.Offset
 	ranges  [][2]uint64
 	call    position
-	read    bool // of a function: whether inlined is filled
+	start   uint64 // of a function: its first address
+	read    bool   // of a function: whether inlined is filled
 	inlined []*scope
 }
 
@@ -65,13 +69,16 @@ func readDebugInfo(m *image) *debugInfo {
 	for _, name := range []string{"addr", "line_str", "str_offsets", "rnglists"} {
 		_ = data.AddSection(".debug_"+name, sections[name])
 	}
-	d := &debugInfo{data: data, names: map[dwarf.Offset]string{}}
+	d := &debugInfo{data: data, origins: map[dwarf.Offset]origin{}}
+	previous := &unit{}
 	for r := data.Reader(); ; r.SkipChildren() {
 		entry, err := r.Next()
 		if entry == nil || err != nil {
 			break
 		}
-		u := &unit{entry: entry}
+		u := &unit{entry: entry, end: math.MaxUint32}
+		u.language, _ = entry.Val(dwarf.AttrLanguage).(int64)
+		previous.end, previous = entry.Offset, u
 		for _, at := range d.ranges(entry) {
 			d.units = append(d.units, span[*unit]{at[0], at[1], u})
 		}
@@ -114,9 +121,9 @@ func (d *debugInfo) frames(address uint64) []Frame {
 	}
 	var frames []Frame
 	for inner := s.inlinedAt(address); inner != nil; s, inner = inner, inner.inlinedAt(address) {
-		frames = append(frames, u.frame(d.name(s.offset), inner.call))
+		frames = append(frames, d.frameIn(u, s, inner.call))
 	}
-	frames = append(frames, u.frame(d.name(s.offset), at))
+	frames = append(frames, d.frameIn(u, s, at))
 	slices.Reverse(frames)
 	return frames
 }
@@ -141,7 +148,7 @@ func (u *unit) frame(function string, at position) Frame {
 	if !path.IsAbs(name) && path.IsAbs(u.dir) {
 		name = path.Join(u.dir, name)
 	}
-	return Frame{function, path.Clean(name), at.line}
+	return Frame{Function: function, File: path.Clean(name), Line: at.line}
 }
 
 func (d *debugInfo) readLines(u *unit) {
@@ -172,8 +179,7 @@ var flatLanguages = []int64{0x01, 0x02, 0x0c, 0x16, 0x1d, 0x2c}
 func (d *debugInfo) readFunctions(u *unit) {
 	r := d.data.Reader()
 	r.Seek(u.entry.Offset)
-	language, _ := u.entry.Val(dwarf.AttrLanguage).(int64)
-	flat := slices.Contains(flatLanguages, language)
+	flat := slices.Contains(flatLanguages, u.language)
 	for depth := 0; ; {
 		entry, err := r.Next()
 		if entry == nil || err != nil {
@@ -182,6 +188,7 @@ func (d *debugInfo) readFunctions(u *unit) {
 		if entry.Tag == dwarf.TagSubprogram {
 			s := &scope{offset: entry.Offset}
 			for _, at := range d.ranges(entry) {
+				s.start = cmp.Or(s.start, at[0])
 				u.functions = append(u.functions, span[*scope]{at[0], at[1], s})
 			}
 		}
@@ -227,39 +234,4 @@ func (d *debugInfo) readInlined(r *dwarf.Reader, u *unit, s *scope) {
 			d.readInlined(r, u, into)
 		}
 	}
-}
-
-// attrMIPSLinkageName is the linkage name before DWARF 4.
-const attrMIPSLinkageName dwarf.Attr = 0x2007
-
-// name follows an entry's origin and declaration to its fullest name.
-func (d *debugInfo) name(start dwarf.Offset) string {
-	name, ok := d.names[start]
-	if ok {
-		return name
-	}
-	r := d.data.Reader()
-	// The bound is for damaged files, in which references can form a loop.
-	for offset, hops := start, 0; hops < 8; hops++ {
-		r.Seek(offset)
-		entry, _ := r.Next()
-		if entry == nil {
-			break
-		}
-		// In C a linkage name is an alias, such as glibc's __GI_ ones.
-		if linkage, _ := cmp.Or(entry.Val(dwarf.AttrLinkageName), entry.Val(attrMIPSLinkageName)).(string); IsMangled(linkage) {
-			name = Demangle(linkage)
-			break
-		}
-		if name == "" {
-			name, _ = entry.Val(dwarf.AttrName).(string)
-		}
-		if offset, ok = entry.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset); !ok {
-			if offset, ok = entry.Val(dwarf.AttrSpecification).(dwarf.Offset); !ok {
-				break
-			}
-		}
-	}
-	d.names[start] = name
-	return name
 }

@@ -19,6 +19,9 @@ type Frame struct {
 	Function string // demangled
 	File     string
 	Line     int
+	// Home is the file that defines the function, in languages whose names need not
+	// be unique. File differs from it where a function's body includes another file.
+	Home string
 }
 
 // Demangle returns a C++ or Rust symbol as its source names it, and any symbol

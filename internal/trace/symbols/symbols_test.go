@@ -86,9 +86,9 @@ func TestFramesAgreeWithLLVM(t *testing.T) {
 				}
 				var want []Frame
 				for _, s := range answer.Symbol {
-					want = append(want, Frame{Demangle(s.FunctionName), filepath.Clean(s.FileName), s.Line})
+					want = append(want, Frame{Function: Demangle(s.FunctionName), File: filepath.Clean(s.FileName), Line: s.Line})
 				}
-				if got := object.Resolve(address); !slices.Equal(got, want) {
+				if got := object.Resolve(address); !slices.EqualFunc(got, want, samePlace) {
 					t.Fatalf("at %#x:\ngot  %v\nwant %v", address, got, want)
 				}
 				deepest = max(deepest, len(want))
@@ -163,4 +163,8 @@ func TestDemangle(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", symbol, got, want)
 		}
 	}
+}
+
+func samePlace(a, b Frame) bool {
+	return a.Function == b.Function && a.File == b.File && a.Line == b.Line
 }

@@ -82,6 +82,7 @@ func (r *Recording) Profile(opts calltree.Options, depth int) *profile.Profile {
 		}
 		p.Sample = append(p.Sample, sample)
 	}
+	b.TellApart()
 	p.Comments = append([]string{r.Describe()}, r.Warnings()...)
 	return p
 }
