@@ -39,6 +39,11 @@ type Comparison struct {
 	// Limits holds every limit that applied, by metric, if any was on another figure than instructions.
 	Limits map[string]MetricLimit `json:"limits,omitempty"`
 
+	// Stacks holds the call tree of both sides, by metric, and Excerpts the source around
+	// Lines and AmountLines. With them a saved run needs no other file to be shown.
+	Stacks   map[string][]Frame `json:"stacks,omitempty"`
+	Excerpts []Excerpt          `json:"excerpts,omitempty"`
+
 	Notes []string `json:"notes,omitempty"`
 	Error string   `json:"error,omitempty"` // why a side could not be measured
 }

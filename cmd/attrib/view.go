@@ -47,13 +47,14 @@ With no FILE, it shows the profile that attrib wrote last.`,
 			if slices.Contains(p.Comments, profiles.EstimatedNote) {
 				a.log.Note("%s", profiles.EstimatedNote)
 			}
+			subject := viewer.NewSubject(p, args[0], base, profiles.SourcesOf(args[0], include))
+			a.warnAll(subject.Warnings)
 			listener, err := viewer.Listen(port)
 			if err != nil {
 				return err
 			}
 			defer listener.Close()
-			sources := profiles.SourcesOf(args[0], include)
-			return viewer.Serve(cmd.Context(), listener, p, sources, func() {
+			return viewer.Serve(cmd.Context(), listener, subject, func() {
 				a.out.Line("%s is at %s", format.Text(args[0]), a.out.Bold(viewer.URL(listener)))
 				a.log.Note("Ctrl-C stops the server")
 				if !noBrowser {
@@ -83,5 +84,15 @@ func (a *app) loadView(path, base string) (*pprof.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return profile.Diff(was, now)
+	wasCalls, nowCalls := profiles.OriginOf(was).Calls, profiles.OriginOf(now).Calls
+	if wasCalls == nowCalls {
+		return profile.Diff(was, now)
+	}
+	// Totals over different numbers of calls have nothing in common, so each side is divided by its own.
+	difference, err := profile.Diff(profiles.WithPerCall(was), profiles.WithPerCall(now))
+	if err == nil && min(wasCalls, nowCalls) == 0 {
+		// Only one side says how many calls it holds.
+		difference.Comments = slices.DeleteFunc(difference.Comments, profiles.TellsCalls)
+	}
+	return difference, err
 }

@@ -3,13 +3,10 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/judge/explain"
-	"github.com/attrib/attrib/internal/trace/profiles"
-	"github.com/attrib/attrib/profile"
 	"github.com/attrib/attrib/store"
 )
 
@@ -51,7 +48,7 @@ func (m *measurement) explain(ctx context.Context, comparisons []store.Compariso
 		// A test overrules a guess.
 		result.Layout = result.Layout && o.Layout == nil
 		comparisons[i] = result.Fill(comparisons[i])
-		comparisons[i].Profile, err = m.writeDifference(result, in, m.stem(&o.Now))
+		comparisons[i], err = m.withDifference(ctx, comparisons[i], result, in, &o.Now)
 		failure = cmp.Or(failure, err)
 	}
 	return comparisons, failure
@@ -63,19 +60,4 @@ func (m *measurement) explained(s *Side) explain.Side {
 		called[name] = float64(n)
 	}
 	return explain.Side{Profile: m.project.Profile(s), Calls: s.Count.Window.Calls, Called: called}
-}
-
-func (m *measurement) writeDifference(result *explain.Result, in explain.Input, stem string) (string, error) {
-	if m.spec.Profiles == NoCases {
-		return "", nil
-	}
-	difference, err := profile.Diff(result.Align(in))
-	if err != nil {
-		return "", err
-	}
-	path, err := profiles.Save(m.spec.OutDir, stem+".diff", difference)
-	if _, statErr := os.Stat(path); statErr != nil {
-		path = ""
-	}
-	return path, err
 }

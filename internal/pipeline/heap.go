@@ -17,7 +17,6 @@ import (
 	"github.com/attrib/attrib/internal/judge/explain"
 	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/internal/trace/calltree"
-	"github.com/attrib/attrib/internal/trace/profiles"
 	"github.com/attrib/attrib/store"
 )
 
@@ -74,7 +73,7 @@ func (m *measurement) traced(ctx context.Context, s *Side, wanted bool) (_ Memor
 		traced.Notes = slices.Concat(traced.Notes, heap.Notes)
 	}
 	if wanted && m.spec.Profiles != NoCases {
-		traced.profile, err = profiles.Save(m.spec.OutDir, m.stem(s)+".heap", heap.Profile)
+		traced.profile, err = m.saveProfile(ctx, s, ".heap", heap.Profile)
 	}
 	return traced, err
 }
@@ -131,7 +130,7 @@ func (m *measurement) explainAmounts(ctx context.Context, comparisons []store.Co
 		}
 		in := edits[builds]
 		in.Was, in.Now = heapSide(o.Was.Memory.heap), heapSide(o.Now.Memory.heap)
-		comparisons[i] = withAmountLines(c, in)
+		comparisons[i] = withAmountEvidence(withAmountLines(c, in), in, m.measuredText(ctx, &o.Now))
 		if len(comparisons[i].AmountLines) > 0 {
 			comparisons[i].Notes = append(comparisons[i].Notes, o.Now.Memory.heap.Notes...)
 		}

@@ -47,12 +47,12 @@ func (m *measurement) stem(s *Side) string {
 
 // profile writes the profiles that the spec asks for, counted and sampled.
 func (m *measurement) profile(ctx context.Context, outcomes []Outcome) ([]Outcome, error) {
-	outcomes, writeErr := m.writeProfiles(outcomes)
+	outcomes, writeErr := m.writeProfiles(ctx, outcomes)
 	outcomes, sampleErr := m.sample(ctx, outcomes)
 	return outcomes, errors.Join(writeErr, sampleErr)
 }
 
-func (m *measurement) writeProfiles(outcomes []Outcome) ([]Outcome, error) {
+func (m *measurement) writeProfiles(ctx context.Context, outcomes []Outcome) ([]Outcome, error) {
 	outcomes = clone(outcomes)
 	chosen := where(outcomes, m.spec.Profiles.has)
 	if len(chosen) > 1 {
@@ -64,7 +64,7 @@ func (m *measurement) writeProfiles(outcomes []Outcome) ([]Outcome, error) {
 			if p == nil {
 				continue
 			}
-			path, err := profiles.Save(m.spec.OutDir, m.stem(s), p)
+			path, err := m.saveProfile(ctx, s, "", p)
 			if err != nil {
 				return outcomes, err
 			}

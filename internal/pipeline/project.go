@@ -34,6 +34,7 @@ type Project struct {
 	memory   *memory.Engine            // memo of memoryEngine
 	symbols  symbols.Cache
 	profiles map[*calltree.Tree]*pprof.Profile // memo of Profile
+	texts    map[commitFile]string             // memo of measuredText
 }
 
 // A part is a backend's entry in the suite, and the rows that its worker is shown.

@@ -15,7 +15,6 @@ import (
 	"github.com/attrib/attrib/internal/engine/perf/stalls"
 	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/trace/calltree"
-	"github.com/attrib/attrib/internal/trace/profiles"
 	"github.com/attrib/attrib/perfctr"
 	"github.com/attrib/attrib/store"
 )
@@ -94,7 +93,7 @@ func (m *measurement) sampleSide(ctx context.Context, tool *sampling.Tool, s Sid
 	}
 	p := taken.Profile(calltree.Options{Symbols: symbols, Path: program.SourcePath}, m.spec.Count.Options.Valgrind.Depth)
 	p.Comments = append(p.Comments, fmt.Sprintf("%s (%s): totals over %s calls", s.Target.Key(), s.Target.Backend.Name, humanize.Comma(int64(taken.Calls))))
-	sampled.Path, err = profiles.Save(m.spec.OutDir, m.stem(&s)+".sampled", p)
+	sampled.Path, err = m.saveProfile(ctx, &s, ".sampled", p)
 	if err != nil {
 		return s, err
 	}

@@ -32,7 +32,7 @@ func Compare(name string, was, now *pprof.Profile, event, outDir string) (*store
 		c.Notes = append(c.Notes, "these are totals of one profile a side, so their noise is not known")
 	}
 	if len(c.Lines) > 0 {
-		for _, comment := range slices.Concat(was.Comments, now.Comments) {
+		for _, comment := range slices.Concat(profiles.Remarks(was), profiles.Remarks(now)) {
 			if !slices.Contains(c.Notes, comment) {
 				c.Notes = append(c.Notes, comment)
 			}

@@ -59,6 +59,9 @@ func Read(r io.Reader) (*Document, error) {
 		return d, nil
 	}
 	d.text = text
+	for i := range run.Comparisons {
+		addStacks(&run.Comparisons[i])
+	}
 	if keys.Good != nil {
 		if err := json.Unmarshal(text, &d.Bisection); err != nil {
 			return nil, fmt.Errorf("the answer of bisect is damaged: %w", err)

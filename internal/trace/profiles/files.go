@@ -159,6 +159,7 @@ func (in *Input) Profile() (*profile.Profile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: neither a Callgrind file nor a whole pprof profile: %w", in.Name, err)
 	}
+	dropPerCall(p)
 	return p, nil
 }
 

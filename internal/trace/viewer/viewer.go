@@ -16,8 +16,6 @@ import (
 
 	"github.com/google/pprof/driver"
 	"github.com/google/pprof/profile"
-
-	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
 // Listen opens a port on loopback. Port 0 is any free one.
@@ -32,17 +30,17 @@ func Listen(port int) (net.Listener, error) {
 // URL returns the address of the flame graph.
 func URL(l net.Listener) string { return "http://" + l.Addr().String() + "/ui/flamegraph" }
 
-// Serve serves p, which it changes, until ctx ends. It calls ready once pages
+// Serve serves a subject until ctx ends. It calls ready once pages
 // can be asked for. pprof keeps its settings in globals, so a program can serve
 // only one profile at a time.
-func Serve(ctx context.Context, l net.Listener, p *profile.Profile, sources *profiles.Sources, ready func()) error {
-	locate(p, sources)
+func Serve(ctx context.Context, l net.Listener, s *Subject, ready func()) error {
+	p := s.profile
 	return driver.PProf(&driver.Options{
 		// With a trim path, pprof does not guess at cutting the paths that locate found.
 		Flagset: newFlags("-http="+l.Addr().String(), "-symbolize=none", "-trim_path=/proc/self/cwd", "profile"),
 		Fetch:   loaded{p}, Sym: loaded{p}, Obj: loaded{p}, UI: quiet{},
 		HTTPServer: func(args *driver.HTTPServerArgs) error {
-			server := &http.Server{Handler: handler(args.Handlers), ReadHeaderTimeout: time.Minute}
+			server := &http.Server{Handler: s.handler(args.Handlers), ReadHeaderTimeout: time.Minute}
 			defer context.AfterFunc(ctx, func() { server.Close() })()
 			ready()
 			if err := server.Serve(l); !errors.Is(err, http.ErrServerClosed) {
@@ -53,22 +51,7 @@ func Serve(ctx context.Context, l net.Listener, p *profile.Profile, sources *pro
 	})
 }
 
-// locate points functions at their sources on this machine.
-func locate(p *profile.Profile, sources *profiles.Sources) {
-	found := map[string]string{"": ""}
-	for _, f := range p.Function {
-		path, ok := found[f.Filename]
-		if !ok {
-			path = sources.Find(f.Filename)
-			found[f.Filename] = path
-		}
-		if path != "" {
-			f.Filename = path
-		}
-	}
-}
-
-func handler(pages map[string]http.Handler) http.Handler {
+func (s *Subject) handler(pages map[string]http.Handler) http.Handler {
 	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A web page could otherwise read sources, by pointing its own name at loopback.
 		host := (&url.URL{Host: r.Host}).Hostname()
@@ -86,7 +69,7 @@ func handler(pages map[string]http.Handler) http.Handler {
 		case name == "/graph" && !hasGraphviz():
 			http.Error(w, "The graph needs Graphviz (sudo apt-get install graphviz). The flame graph, top, peek and source views work without it.", http.StatusNotImplemented)
 		default:
-			pages[name].ServeHTTP(w, r)
+			s.amend(pages[name], w, r)
 		}
 	}))
 }

@@ -46,7 +46,7 @@ func serve(t *testing.T) string {
 	sources := profiles.SourcesOf("", []string{dir})
 	ctx, stop := context.WithCancel(t.Context())
 	ready, ended := make(chan struct{}), make(chan error, 1)
-	go func() { ended <- Serve(ctx, l, p, sources, func() { close(ready) }) }()
+	go func() { ended <- Serve(ctx, l, NewSubject(p, "app.out", "", sources), func() { close(ready) }) }()
 	select {
 	case <-ready:
 	case err := <-ended:
