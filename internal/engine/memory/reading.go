@@ -53,6 +53,10 @@ func (p *process) fill(r *reading, j *job) (err error) {
 		delete(seen, peak)
 		r.missing[peak] = "the runtime's collector decides when memory is freed"
 	}
+	if p.backend.Can.Kit && p.backend.Can.Interpreted {
+		// Such a kit knows only how far its heap grew, which leaves out whatever a call frees or resizes.
+		delete(r.amounts, size)
+	}
 	maps.Copy(seen, r.amounts)
 	r.amounts = seen
 	return nil

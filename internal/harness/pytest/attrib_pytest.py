@@ -11,9 +11,11 @@ import functools
 import gc
 import importlib
 import json
+import keyword
 import os
 import sys
 import tempfile
+import types
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -244,8 +246,10 @@ class Server:
     def listing(self, root: Path) -> Answer:
         files = sorted({str(item.path) for item in self.items})
         ids = [item.nodeid for item in self.items]
-        self.known = {"files": files, "ids": ids, "broken": [self.broken[file] for file in sorted(self.broken)]}
-        LISTING.write_text(json.dumps(self.known))
+        # Later processes have collected less, and others may be reading the listing.
+        if self.known is None:
+            self.known = {"files": files, "ids": ids, "broken": [self.broken[file] for file in sorted(self.broken)]}
+            LISTING.write_text(json.dumps(self.known))
         return {
             "cases": entries_of(self.items),
             "broken": self.broken,
@@ -320,6 +324,22 @@ class Server:
         setattr(BenchmarkFixture, "__call__", call)  # noqa: B010
 
 
+@functools.cache
+def code_of_call(positions: int, keywords: tuple[str, ...]) -> types.CodeType:
+    """Return code that calls the global `target` with the globals v0, v1 and so on.
+
+    It spells the arguments out, since *args, **kwargs and functools.partial would allocate in each call.
+    """
+    arguments = [f"v{i}" for i in range(positions)]
+    for i, name in enumerate(keywords, positions):
+        plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+        arguments.append(f"{name}=v{i}" if plain else f"**{{{name!r}: v{i}}}")
+    defined: dict[str, Any] = {}
+    exec(compile(f"def benchmark(): return target({', '.join(arguments)})", "<attrib>", "exec"), defined)  # noqa: S102
+    code: types.CodeType = defined["benchmark"].__code__
+    return code
+
+
 class Rounds:
     """A benchmarked function with its arguments. Each call is a round, with its own set-up."""
 
@@ -332,19 +352,29 @@ class Rounds:
         teardown: Callable[..., object] | None,
     ) -> None:
         self.target, self.setup, self.teardown = target, setup, teardown
-        self.given = self.args, self.kwargs = args, kwargs
+        self.given = args, kwargs
         self.open = False
+        self.values: dict[str, object] = {"target": target, "__tracebackhide__": True}
+        self.call = types.FunctionType(code_of_call(0, ()), self.values)
+        self.bind(args, kwargs)
+
+    def bind(self, args: Any, kwargs: Any) -> None:
+        self.args, self.kwargs = tuple(args), kwargs
+        for i, value in enumerate([*self.args, *kwargs.values()]):
+            self.values[f"v{i}"] = value
+        code = code_of_call(len(self.args), tuple(kwargs))
+        # Even the same code would make the interpreter forget what it has learnt of the call.
+        if code is not self.call.__code__:
+            self.call.__code__ = code
 
     def as_call(self) -> attrib.Call:
         if self.setup or self.teardown:
-            return attrib.Call(lambda: self.target(*self.args, **self.kwargs), self.reset)
-        if self.args or self.kwargs:
-            return attrib.Call(functools.partial(self.target, *self.args, **self.kwargs))
-        return attrib.Call(self.target)
+            return attrib.Call(self.call, self.reset)
+        return attrib.Call(self.call if self.args or self.kwargs else self.target)
 
     def reset(self) -> None:
         self.tear_down()
-        self.args, self.kwargs = (self.setup and self.setup()) or self.given
+        self.bind(*((self.setup and self.setup()) or self.given))
         self.open = True
 
     def tear_down(self) -> None:

@@ -17,6 +17,7 @@ import (
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/memory"
 	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/worker"
@@ -120,6 +121,9 @@ func reasons(byFile map[string]string) (lines []string) {
 
 // Strategy subtracts one run of calls from another, as for the Python kit.
 func (Harness) Strategy(*backend.Backend) count.Strategy { return &tests{} }
+
+// Cut takes the calls from between the kit's marks.
+func (Harness) Cut(b *backend.Backend) memory.Cut { return memory.Loop(b) }
 
 // writePlugin returns a new folder that holds the plugin and its kit.
 func writePlugin() (string, error) {
