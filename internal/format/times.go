@@ -41,3 +41,6 @@ func luckRemarks(t *store.TimeChange) []string {
 	}
 	return nil
 }
+
+// SlowSentinelNote is on a case whose time is in doubt. Saved runs hold these very words, so they must not change.
+const SlowSentinelNote = "timed twice, each time next to a slow sentinel"

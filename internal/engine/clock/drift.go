@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/store"
 )
@@ -108,7 +109,7 @@ func (t *timer) watched(rows []row) (drift *store.Drift, warnings []string) {
 func noteUnsteady(stretch []row) {
 	for _, s := range slices.Concat(stretch...) {
 		if timing := s.timed.Timing; timing != nil {
-			timing.Notes = append(timing.Notes, "timed twice, each time next to a slow sentinel")
+			timing.Notes = append(timing.Notes, format.SlowSentinelNote)
 		}
 	}
 }

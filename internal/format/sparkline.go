@@ -1,33 +1,33 @@
-package terminal
+package format
 
 import (
 	"math"
 	"strings"
-
-	"github.com/attrib/attrib/internal/format"
 )
 
+// SparkWidth is the most cells in a sparkline.
+const SparkWidth = 60
+
 const (
-	sparkWidth = 60  // the most cells in a sparkline
-	sparkGap   = '·' // a cell without a figure
+	sparkGap = '·' // a cell without a figure
 	// A course without a finding is drawn on a scale of at least this share of its size, so that noise looks flat.
 	quietScale = 0.08
 )
 
 var sparkBars = []rune("▁▂▃▄▅▆▇█")
 
-// cellOf returns the cell of a sparkline that shows the i'th of n points.
-func cellOf(i, n int) int { return i * min(n, sparkWidth) / n }
+// SparkCell returns the cell of a sparkline that shows the i'th of n points.
+func SparkCell(i, n int) int { return i * min(n, SparkWidth) / n }
 
-// sparkline draws points from their lowest to their highest. Where several share a
+// Sparkline draws points from their lowest to their highest. Where several share a
 // cell, it shows the one furthest from the cell before, so that no spike is lost.
-func sparkline(points []format.Point, quiet bool) string {
+func Sparkline(points []Point, quiet bool) string {
 	low, high := math.Inf(1), math.Inf(-1)
-	cells := make([][]float64, min(len(points), sparkWidth))
+	cells := make([][]float64, min(len(points), SparkWidth))
 	for i, point := range points {
 		if point.Measured {
 			low, high = min(low, point.Value), max(high, point.Value)
-			cell := cellOf(i, len(points))
+			cell := SparkCell(i, len(points))
 			cells[cell] = append(cells[cell], point.Value)
 		}
 	}
