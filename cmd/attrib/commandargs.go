@@ -18,7 +18,7 @@ func (s *suiteFlags) takeCommand(cmd *cobra.Command, a *app, args []string) bool
 	if cmd.Name() == "case" && len(args) == 1 && isID(args[0]) {
 		return false
 	}
-	s.command = args
+	s.asked.Command = args
 	// Every run must read the same input, and only a file can be read again.
 	info, err := os.Stdin.Stat()
 	switch {

@@ -62,7 +62,7 @@ differ for no reason in the code; count --baseline takes them in pairs.`,
 				return err
 			}
 			run.Baseline = args[0]
-			return a.gateAndWrite(run, limits.rules, &output, print)
+			return a.gateAndWrite(run, limits, &output, print)
 		},
 	}
 	output.add(cmd)

@@ -16,8 +16,8 @@ func TestManualNamesEveryCommand(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, cmd := range newRoot(&app{}).Commands() {
-		if !cmd.Hidden && (!strings.Contains(string(text), "`"+cmd.Name()) || cmd.Example == "") {
-			t.Errorf("%s is not in docs/commands.md, or its help has no example", cmd.Name())
+		if !cmd.Hidden && (!strings.Contains(string(text), "`"+cmd.Name()) || cmd.Example == "" || cmd.GroupID == "") {
+			t.Errorf("%s is not in docs/commands.md, or its help has no example or no heading", cmd.Name())
 		}
 	}
 }

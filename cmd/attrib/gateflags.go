@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/attrib/attrib"
 	"github.com/attrib/attrib/internal/judge/gate"
 	"github.com/attrib/attrib/store"
 )
@@ -17,7 +18,10 @@ func (v *verdictFlags) add(cmd *cobra.Command) {
 }
 
 // gateFlags say what fails a comparison.
-type gateFlags struct{ rules gate.Rules }
+type gateFlags struct {
+	rules gate.Rules
+	rise  []string // each --limit, as it was typed
+}
 
 func (g *gateFlags) add(cmd *cobra.Command) {
 	g.addLimit(cmd, "exit 1 if a count rises by more than this `amount`: 1%, or a number of instructions. METRIC=AMOUNT limits another figure, as in allocs=0, bytes=5% or peak=10%; repeatable")
@@ -32,34 +36,38 @@ func (g *gateFlags) addFailSlower(cmd *cobra.Command) {
 func (g *gateFlags) addLimit(cmd *cobra.Command, usage string) {
 	cmd.Flags().Func("limit", usage, func(text string) error {
 		rules, err := g.rules.WithLimit(text)
-		g.rules = rules
+		g.rules, g.rise = rules, append(g.rise, text)
 		return err
 	})
 }
 
 // conclude prints why a run did not pass, and returns the error for its exit status.
 func (a *app) conclude(result gate.Result) error {
-	for _, reason := range result.Reasons {
+	return a.exitFor(attrib.Verdict{Status: attrib.Status(result.Outcome), Reasons: result.Reasons})
+}
+
+func (a *app) exitFor(verdict attrib.Verdict) error {
+	for _, reason := range verdict.Reasons {
 		a.log.Note("%s", reason)
 	}
-	switch result.Outcome {
-	case gate.Finding:
+	switch verdict.Status {
+	case attrib.Fail:
 		return errFinding
-	case gate.NotDone:
+	case attrib.NotDone:
 		return errIncomplete
 	}
 	return nil
 }
 
 // gateAndWrite ends a command that has no suite, and so no [limits].
-func (a *app) gateAndWrite(run *store.Run, rules gate.Rules, output *outputFlags, print func(*store.Run)) error {
-	g, err := gate.New(nil, rules)
+func (a *app) gateAndWrite(run *store.Run, g gateFlags, output *outputFlags, print func(*store.Run)) error {
+	limits := attrib.Limits{Rise: g.rise, FailSlower: g.rules.FailSlower, Strict: g.rules.Strict}
+	run, verdict, err := limits.Apply(run)
 	if err != nil {
 		return err
 	}
-	run, verdict := g.Apply(run)
 	if err := output.write(a, run, nil, func() { print(run) }); err != nil {
 		return err
 	}
-	return a.conclude(verdict)
+	return a.exitFor(verdict)
 }

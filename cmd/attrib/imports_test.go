@@ -27,8 +27,9 @@ var flow = [][]string{
 	{"internal/engine"},
 	{"internal/harness"},
 	{"internal/pipeline"},
-	{"internal/study", "internal/doctor", "."},
+	{"internal/study", "internal/doctor"},
 	{"internal/terminal"},
+	{"."},
 	{"cmd", "bench", "scripts", "internal/testenv"},
 }
 

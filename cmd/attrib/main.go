@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -18,9 +17,6 @@ import (
 	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/terminal"
 )
-
-// version is set by scripts/release.
-var version string
 
 // Commands return these after printing the details.
 var (
@@ -104,9 +100,11 @@ profiles, and compares builds by count and by clock.
 
 Exit status: 0 done; 1 a finding (a limit passed, results that differ);
 2 the job, or part of it, could not be done.`,
-		Example: `  attrib case integer.gcd.1024              # one case of the embedded suite, in depth
-  attrib count --go ./... --baseline main   # what did this branch do to my Go benchmarks?
-  attrib init c                             # start a suite of your own`,
+		Example: `  attrib count --go ./... --baseline main   # what did this branch do to my Go benchmarks?
+  attrib count --cargo                      # criterion or divan
+  attrib count --pytest tests               # pytest-benchmark
+  attrib init && attrib count               # Google Benchmark or Catch2, in a CMake project
+  attrib case -- ./app input.txt            # any command, in depth`,
 		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -120,17 +118,8 @@ Exit status: 0 done; 1 a finding (a limit passed, results that differ);
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	arrangeHelp(root)
 	return root
-}
-
-func versionText() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 // needLinux is the PreRunE of the commands that measure.

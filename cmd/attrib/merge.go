@@ -37,7 +37,7 @@ is refused. Limits that the shards were given still count.`,
 			if err != nil {
 				return err
 			}
-			return a.gateAndWrite(run, limits.rules, &output, func(run *store.Run) {
+			return a.gateAndWrite(run, limits, &output, func(run *store.Run) {
 				a.out.Run(run)
 				a.out.Groups(run)
 			})

@@ -4,9 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"time"
 
+	"github.com/attrib/attrib/internal/harness"
 	"github.com/attrib/attrib/internal/pipeline"
 	"github.com/attrib/attrib/internal/terminal"
 
@@ -15,14 +14,11 @@ import (
 
 // suiteFlags name a suite and select its cases.
 type suiteFlags struct {
-	source     pipeline.Source
-	choice     pipeline.Choice
-	goPackages []string
-	tags       string
-	cargo      bool
-	pytest     []string
-	command    []string // what follows --, for the commands that take that
-	input      string   // the file that is its standard input
+	source pipeline.Source
+	choice pipeline.Choice
+	asked  harness.Asked
+	tags   string
+	input  string // the file that is a command's standard input
 }
 
 // add registers the flags that name the suite.
@@ -31,13 +27,13 @@ func (s *suiteFlags) add(cmd *cobra.Command) {
 	f.StringVar(&s.source.Dir, "suite", "", "the `folder` of attrib.toml (default: the nearest upward, else the embedded suite)")
 	f.StringVar(&s.source.Worker, "worker", "", "measure the worker at this `path`, already built")
 	f.StringVar(&s.source.Catalog, "catalog", "", "the catalog `file` of --worker")
-	f.StringArrayVar(&s.goPackages, "go", nil, "measure the benchmarks of these Go `packages`, unchanged")
+	f.StringArrayVar(&s.asked.Go, "go", nil, "measure the benchmarks of these Go `packages`, unchanged")
 	f.StringVar(&s.tags, "tags", "", "build `tags` for --go, or features for --cargo")
-	f.BoolVar(&s.cargo, "cargo", false, "measure the criterion or divan benchmarks of this Cargo package or workspace, unchanged")
-	f.StringArrayVar(&s.pytest, "pytest", nil, "measure the pytest-benchmark tests under this `path`, unchanged")
+	f.BoolVar(&s.asked.Cargo, "cargo", false, "measure the criterion or divan benchmarks of this Cargo package or workspace, unchanged")
+	f.StringArrayVar(&s.asked.Pytest, "pytest", nil, "measure the pytest-benchmark tests under this `path`, unchanged")
 	f.StringArrayVar(&s.source.Env, "env", nil, "give workers a variable: `NAME[=value]`")
 	f.StringSliceVar(&s.choice.Backends, "backend", nil, "use this `backend`")
-	f.DurationVar(&s.source.Timeout, "timeout", 10*time.Minute, "the time limit of each command to a worker")
+	f.DurationVar(&s.source.Timeout, "timeout", pipeline.UsualTimeout, "the time limit of each command to a worker")
 	_ = cmd.MarkFlagDirname("suite")
 }
 
@@ -62,20 +58,9 @@ func (s *suiteFlags) spec(cmd *cobra.Command) (pipeline.Spec, error) {
 			return pipeline.Spec{}, fmt.Errorf("--%s is empty", name)
 		}
 	}
-	source.Query.Tags = s.tags
-	source.Query.Input = s.input
-	ways := slices.DeleteFunc([]string{source.Dir, source.Worker}, func(way string) bool { return way == "" })
-	for harness, args := range map[string][]string{"go": s.goPackages, "pytest": s.pytest, "command": s.command} {
-		if len(args) > 0 {
-			source.Query.Harness, source.Query.Args = harness, args
-			ways = append(ways, harness)
-		}
-	}
-	if s.cargo {
-		source.Query.Harness = "cargo"
-		ways = append(ways, "cargo")
-	}
-	if len(ways) > 1 {
+	source, oneWay := source.Asking(s.asked.Queries())
+	source.Query.Tags, source.Query.Input = s.tags, s.input
+	if !oneWay {
 		return pipeline.Spec{}, errors.New("--suite, --worker, --go, --cargo, --pytest and a command after -- each name the suite; give one")
 	}
 	if source.Catalog != "" && source.Worker == "" {

@@ -99,7 +99,7 @@ func (g *Gate) LimitOn(name, id string) (Limit, bool) {
 // An Outcome says how a run stands to the gate.
 type Outcome int
 
-// The outcomes, each outranking those before it.
+// The outcomes, each outranking those before it. Their values are the exit statuses.
 const (
 	Pass    Outcome = iota
 	Finding         // a limit is passed, a case is slower, or backends disagree
