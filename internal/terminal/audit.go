@@ -9,6 +9,7 @@ import (
 
 	"github.com/gobwas/glob"
 
+	"github.com/attrib/attrib/internal/engine/vary"
 	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/study/audit"
 )
@@ -20,12 +21,14 @@ const (
 )
 
 var causeWording = map[audit.Cause]struct{ name, advice string }{
-	audit.Process:     {"a fresh process", "Look for a seed from the clock, the process id or the system's random bytes, and for threads."},
-	audit.Environment: {"environment size", "That moves the stack: look for code that depends on a local's address or alignment, or reads the environment."},
-	audit.Path:        {"path length", "Look for code that reads the program's or the catalog's path, or allocates after set-up has copied one."},
-	audit.Addresses:   {"address randomisation", "Look for code that hashes, orders or branches on a pointer."},
-	audit.Calls:       {"number of calls", "A cost is amortised, or a call changes its input. A gate is safe, since it counts both sides over the same long run."},
-	audit.Order:       {"earlier cases", "They leave state behind, often in the allocator. A gate is safe, since it counts a case alone before it believes a move."},
+	audit.Process:    {"a fresh process", "Look for a seed from the clock, the process id or the system's random bytes, and for threads."},
+	vary.Environment: {"environment size", "That moves the stack: look for code that depends on a local's address or alignment, or reads the environment."},
+	vary.Path:        {"path length", "Look for code that reads the program's or the catalog's path, or allocates after set-up has copied one."},
+	vary.Addresses:   {"address randomisation", "Look for code that hashes, orders or branches on a pointer."},
+	vary.Heap:        {"the heap's state", "Any allocation at start-up can move it. A comparison sees through that, but one with a saved run cannot."},
+	vary.Seeds:       {"hash seeds", "Look up many keys, not one. A comparison averages over seeds, but one with a saved run cannot."},
+	audit.Calls:      {"number of calls", "A cost is amortised, or a call changes its input. A gate is safe, since it counts both sides over the same long run."},
+	audit.Order:      {"earlier cases", "They leave state behind, often in the allocator. A gate is safe, since it counts a case alone before it believes a move."},
 }
 
 // Audit shows the audit: the tally, the unsteady cases, and the limits that would do.

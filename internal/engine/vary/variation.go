@@ -1,6 +1,10 @@
 package vary
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/attrib/attrib/internal/backend"
+)
 
 // A Cause is something that a count should not depend on.
 type Cause string
@@ -25,6 +29,18 @@ type Variation struct {
 	Heap        int  // if not 0, it selects a state of libc's allocator
 	Seed        int  // if not 0, it selects hash seeds, and the addresses that Go's heap and the blind one use
 	Blind       bool // libc's allocator and string routines are replaced, and Python's pools are off
+}
+
+// Reaches reports whether a variation can make any difference to a backend's workers.
+func (v Variation) Reaches(b *backend.Backend) bool {
+	isGo := b.Runtime == backend.GoRuntime
+	switch v.Cause {
+	case Heap:
+		return !isGo
+	case Seeds:
+		return isGo || b.Can.Interpreted
+	}
+	return true
 }
 
 // third is 0101… in binary, so it is about a third of every power of two.

@@ -19,17 +19,13 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/vary"
 	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
-// A counter is the part of an engine that an audit uses.
-type counter interface {
-	Count(ctx context.Context, requests []count.Request, opts count.Options) []count.Count
-}
-
 // Options say how an audit counts.
 type Options struct {
-	Engine   counter
+	Engine   vary.Counter
 	Counting count.Options
 	Windows  map[backend.Name]count.Window // A case without one lets its count choose.
 	Log      backend.Log
@@ -71,6 +67,7 @@ type pass struct {
 type auditor struct {
 	Options
 	cases []*subject
+	lab   vary.Lab
 }
 
 // examine audits the targets. A case that fails has its error in the result; if ctx
@@ -122,7 +119,8 @@ func (a *auditor) screen() []pass {
 		if in.cause == Order && len(cases) < 2 {
 			continue
 		}
-		passes = append(passes, pass{in, cases, true, func(c *subject, s *sample) {
+		reached := a.where(func(c *subject) bool { return in.variation.Reaches(c.Backend) })
+		passes = append(passes, pass{in, reached, true, func(c *subject, s *sample) {
 			// The first case of a process had none before it.
 			if in.cause != Order || !s.isolated {
 				c.screened[in] = s
@@ -177,14 +175,14 @@ func (a *auditor) run(ctx context.Context, what string, passes ...pass) {
 		if p.shared {
 			opts.Jobs = 1 // so that a case follows the same cases in every pass
 		}
-		if p.vary != nil {
-			p.vary(&opts)
+		if p.cause == Order {
+			opts.Together, opts.Isolate = true, false
 		}
 		pool.Go(func() error {
 			mu.Lock()
 			requests, cases := p.requests(p.cases)
 			mu.Unlock()
-			counts := a.Engine.Count(ctx, requests, opts)
+			counts := a.lab.Count(ctx, a.Engine, p.variation, requests, opts)
 			mu.Lock()
 			defer mu.Unlock()
 			for i, count := range counts {
@@ -196,9 +194,9 @@ func (a *auditor) run(ctx context.Context, what string, passes ...pass) {
 	_ = pool.Wait()
 }
 
-func (c *subject) record(p pass, calls int, count count.Count) {
+func (c *subject) record(p pass, calls int, count vary.Count) {
 	switch {
-	case c.err != nil:
+	case c.err != nil, count.Missed != nil:
 		return
 	case count.Err != nil && p.setting != usual:
 		c.err = fmt.Errorf("it was counted as usual, but failed %s: %w", p.describe(calls), count.Err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/vary"
 	"github.com/attrib/attrib/internal/judge/gate"
 	"github.com/attrib/attrib/internal/suite"
 )
@@ -84,7 +85,7 @@ func TestACauseShowsThroughNoise(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range cases {
-		if len(c.Causes) != 2 || c.Causes[0].Cause != Path || c.Causes[1].Cause != Process || c.SuggestedLimit != "30%" {
+		if len(c.Causes) != 2 || c.Causes[0].Cause != vary.Path || c.Causes[1].Cause != Process || c.SuggestedLimit != "30%" {
 			t.Fatalf("got %+v", c)
 		}
 	}
@@ -101,13 +102,5 @@ func TestInterruptedAuditCallsNothingSteady(t *testing.T) {
 	})
 	if cases != nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, %v", cases, err)
-	}
-}
-
-func TestEachLowBitOfAnAddressFlips(t *testing.T) {
-	for address := range 1 << 15 {
-		if flipped := (address ^ (address + third)) | (address ^ (address + 2*third)); flipped&0x7fff != 0x7fff {
-			t.Fatalf("of %#x, only the bits %#x flip", address, flipped)
-		}
 	}
 }

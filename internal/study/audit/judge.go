@@ -26,8 +26,7 @@ type Case struct {
 	Steady *bool     `json:"steady,omitempty"` // nil if the case failed
 	Tried  []Cause   `json:"tried,omitempty"`
 	Causes []Finding `json:"causes,omitempty"` // the largest first
-	// Noise is the highest count over the lowest, less one. It leaves out Order and
-	// Calls, since a gate counts a case alone, and both sides over the same calls.
+	// Noise is the highest count over the lowest, less one. It leaves out the harmless causes.
 	Noise          *float64 `json:"noise,omitempty"`
 	SuggestedLimit string   `json:"suggested_limit,omitempty"`
 	Limit          string   `json:"limit,omitempty"` // the one that applies today
@@ -164,7 +163,7 @@ func (c *subject) judge(r *Case) {
 			furthest = least
 		}
 		r.Causes = append(r.Causes, Finding{cause, least.count, most.count, most.count/least.count - 1, setting[furthest], varying(seen[cause])})
-		if cause != Order && cause != Calls {
+		if !slices.Contains(harmless, cause) {
 			r.Least, r.Most = min(r.Least, least.count), max(r.Most, most.count)
 		}
 	}

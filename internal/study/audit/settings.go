@@ -5,65 +5,50 @@ import (
 	"slices"
 
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/engine/vary"
 )
 
 // A Cause is something that a count should not depend on.
-type Cause string
+type Cause = vary.Cause
 
-// The causes.
+// These causes are the audit's own. The others are those that a comparison varies too.
 const (
-	Process     Cause = "process"     // which fresh process counts it
-	Environment Cause = "environment" // its size, which moves the stack
-	Path        Cause = "path"        // the length of the worker's and the catalog's
-	Addresses   Cause = "addresses"   // where the heap and the libraries lie
-	Calls       Cause = "calls"       // n
-	Order       Cause = "order"       // the cases before it in its process
+	Process Cause = "process" // which fresh process counts it
+	Calls   Cause = "calls"   // n
+	Order   Cause = "order"   // the cases before it in its process
 )
 
 // Causes lists them in the order in which they are shown.
-var Causes = []Cause{Process, Environment, Path, Addresses, Calls, Order}
+var Causes = []Cause{Process, vary.Environment, vary.Path, vary.Addresses, vary.Heap, vary.Seeds, Calls, Order}
+
+// harmless are the causes that need no wider limit. A gate counts a case alone,
+// both sides over the same calls, and a case that moved in other heaps and with other seeds.
+var harmless = []Cause{Order, Calls, vary.Heap, vary.Seeds}
 
 // A setting differs from the usual way of counting in one thing.
 type setting struct {
-	cause    Cause
-	name     string
-	vary     func(*count.Options)
-	calls    func(usual int, cost float64) int
-	reversed bool
+	cause     Cause
+	name      string
+	variation vary.Variation
+	calls     func(usual int, cost float64) int
+	reversed  bool
 }
 
 var usual = &setting{cause: Process, name: "as usual"}
 
-// third is 0101… in binary, so it is about a third of every power of two.
-// Whatever an address is, adding it or twice it flips each of its low bits.
-const third = 0x5555
+var settings = append(variations(),
+	&setting{cause: Calls, calls: fewerCalls},
+	&setting{cause: Calls, calls: moreCalls},
+	&setting{cause: Order, name: "after the cases before it"},
+	&setting{cause: Order, name: "after the cases that follow it", reversed: true},
+)
 
-var settings = []*setting{
-	// The stack is aligned to 16 bytes, and the odd size moves the strings above it.
-	environment(16 * (third & 0x1ff)), environment(2 * 16 * (third & 0x1ff)), environment(1003),
-	path(21), path(150),
-	addresses(third), addresses(2 * third),
-	{cause: Calls, calls: fewerCalls}, {cause: Calls, calls: moreCalls},
-	{cause: Order, name: "after the cases before it", vary: together},
-	{cause: Order, name: "after the cases that follow it", vary: together, reversed: true},
+func variations() (all []*setting) {
+	for _, v := range vary.Singles() {
+		all = append(all, &setting{cause: v.Cause, name: v.Name, variation: v})
+	}
+	return all
 }
-
-func environment(bytes int) *setting {
-	return &setting{cause: Environment, name: fmt.Sprintf("with %d more bytes of environment", bytes),
-		vary: func(o *count.Options) { o.Padding = bytes }}
-}
-
-func path(bytes int) *setting {
-	return &setting{cause: Path, name: fmt.Sprintf("with paths %d bytes longer", bytes),
-		vary: func(o *count.Options) { o.PathPadding = bytes }}
-}
-
-func addresses(pages int) *setting {
-	return &setting{cause: Addresses, name: fmt.Sprintf("with heap and libraries %d pages higher", pages),
-		vary: func(o *count.Options) { o.AddressShift = pages }}
-}
-
-func together(o *count.Options) { o.Together, o.Isolate = true, false }
 
 func fewerCalls(n int, _ float64) int {
 	if n == 1 {
