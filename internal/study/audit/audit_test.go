@@ -13,6 +13,7 @@ import (
 	"github.com/attrib/attrib/internal/engine/vary"
 	"github.com/attrib/attrib/internal/judge/gate"
 	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/trace/calltree"
 )
 
 // A model counts by formula, so that the judgement can be tried on thousands of
@@ -27,7 +28,7 @@ func (m *model) Count(_ context.Context, requests []count.Request, o count.Optio
 	defer m.mu.Unlock()
 	counts := make([]count.Count, len(requests))
 	for i, r := range requests {
-		counts[i] = count.Count{Window: count.Window{Calls: 20}, Repeats: 1, Isolated: !o.Together || i == 0, Events: map[string]float64{"Ir": m.cost(r.Target.ID, o)}}
+		counts[i] = count.Count{Window: count.Window{Calls: 20}, Repeats: 1, Tree: &calltree.Tree{}, Isolated: !o.Together || i == 0, Events: map[string]float64{"Ir": m.cost(r.Target.ID, o)}}
 	}
 	return counts
 }
