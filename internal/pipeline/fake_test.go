@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,6 +55,8 @@ func (e *fakeEngine) Count(_ context.Context, requests []count.Request, opts cou
 		if !opts.Isolate {
 			cost += fact("shared")
 		}
+		// A count that does not repeat differs in each layout too, and otherwise on each side.
+		cost += math.Round(3 * fact("spread") * math.Sin(float64(opts.AddressShift)*cost))
 		c := count.Count{Window: w, Events: map[string]float64{"Ir": cost}, Repeats: 2, Exact: fact("spread") == 0, Isolated: opts.Isolate}
 		c.Tree = &calltree.Tree{Events: []string{"Ir"}, Contexts: []*calltree.Context{
 			{Stack: []string{"f"}, Self: []calltree.Cost{{Values: []int64{int64(cost) * int64(w.Calls)}}}},

@@ -45,7 +45,8 @@ func (g *Gate) Open(c store.Comparison) bool {
 func (g *Gate) mark(c store.Comparison, limit Limit, otherMachine bool) store.Comparison {
 	c.Limit, c.OverLimit, c.Inconclusive = limit.String(), over(c, limit), g.Open(c)
 	if t := c.Time; c.Inconclusive && t != nil && t.Lo != nil && t.Hi != nil && !otherMachine {
-		count := rise(c)
+		// How much of an open move is layout is not known, so the count is taken as it was seen.
+		count := c.Counts[c.Event()]
 		past := func(change float64) bool { return limit.Passed(count.Was, count.Was*(1+change)) }
 		c.OverLimit = t.Verdict == store.Slower && past(*t.Lo) && limit.Passed(count.Was, count.Now)
 		c.Inconclusive = !c.OverLimit && past(*t.Hi)
