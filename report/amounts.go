@@ -15,6 +15,42 @@ func amountLabels(names []string) (labels []string) {
 	return labels
 }
 
+// comparedAmounts names every amount that any of the comparisons has, and that is not always zero.
+func comparedAmounts(list []*store.Comparison) []string {
+	all := map[string]bool{}
+	for _, c := range list {
+		for name, a := range c.Amounts() {
+			if a.Was != 0 || a.Now != 0 {
+				all[name] = true
+			}
+		}
+	}
+	return metric.Names(all)
+}
+
+// amountTable gives the page the amounts of several backends side by side.
+func (v *view) amountTable(a *area) *section {
+	names := format.Amounts(a.cases)
+	if !v.page || len(v.backends) == 1 || len(names) == 0 {
+		return nil
+	}
+	t := new(table).words("case", "backend").numbers(amountLabels(names)...)
+	for i := range a.cases {
+		c := &a.cases[i]
+		if len(c.Amounts()) == 0 {
+			continue
+		}
+		row := []cell{caseCell(c.Key()), word(c.Backend)}
+		for _, name := range names {
+			row = append(row, amountCell(c, name))
+		}
+		t.row(row...)
+	}
+	s := &section{Title: "Per call: " + strings.Join(amountLabels(names), ", "), Folded: true}
+	s.addTable(t)
+	return s
+}
+
 // amountCells returns a comparison's cells in the columns of some amounts.
 func amountCells(c *store.Comparison, names []string) []cell {
 	amounts, cells := c.Amounts(), make([]cell, len(names))
@@ -24,6 +60,19 @@ func amountCells(c *store.Comparison, names []string) []cell {
 		}
 	}
 	return cells
+}
+
+// amountChangeCell is the page's cell for one amount, which tells unchanged from not measured.
+func amountChangeCell(c *store.Comparison, name string) cell {
+	a, compared := c.Amounts()[name]
+	if !compared {
+		return cell{Text: format.Missing, Hint: "not measured"}
+	}
+	made := relativeCell(a).over(format.AmountChange(a))
+	if a.Moved {
+		made = made.toned(trendOfCost(a.Now - a.Was))
+	}
+	return made
 }
 
 // amountLines returns the lines that explain the amounts of a comparison.

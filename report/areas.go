@@ -198,7 +198,8 @@ func (v *view) summary() *section {
 func (v *view) areaSections() []*section {
 	var sections []*section
 	for _, a := range v.areas {
-		s := &section{Title: v.title(a)}
+		// A review has its answer above, and these tables are for looking things up.
+		s := &section{Title: v.title(a), Folded: len(v.run.Comparisons) > leadingCases}
 		compared := v.areaComparisons(a)
 		if len(v.backends) == 1 && len(compared) > 0 && !slices.ContainsFunc(a.cases, func(c store.Case) bool { return c.Check != nil }) {
 			v.addChanges(s, compared)
@@ -216,15 +217,20 @@ func (v *view) areaSections() []*section {
 				s.Notes = append(s.Notes, legend)
 			}
 		}
+		v.explainMarks(s)
 		s.Notes = append(s.Notes, format.NotesAmong(a.cases, v.cases)...)
-		v.addAreaCharts(s, a, compared)
+		s.add(v.amountTable(a))
+		if v.page {
+			s.add(v.caseCards(a)...)
+			v.addAreaCharts(s, a, compared)
+		}
 		sections = append(sections, s)
 	}
 	return sections
 }
 
 func hasSpreads(t *table) bool {
-	return slices.ContainsFunc(slices.Concat(t.Rows...), func(c cell) bool { return !c.Code && strings.Contains(c.Text, "±") })
+	return slices.ContainsFunc(slices.Concat(t.Rows...), func(c cell) bool { return !c.Code && strings.Contains(c.Text+c.Under, "±") })
 }
 
 func legends(cases []store.Case) []string {

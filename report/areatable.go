@@ -13,7 +13,7 @@ import (
 func (v *view) areaTable(a *area) *table {
 	t := new(table).words("case")
 	for _, key := range a.keys {
-		t.row(code(format.ID(key)))
+		t.row(caseCell(key))
 	}
 	// add appends a column of one backend's cases.
 	add := func(name string, numeric bool, backend string, fill func(*store.Case) cell) {
@@ -36,7 +36,13 @@ func (v *view) areaTable(a *area) *table {
 		return backend + ": " + what
 	}
 	for _, backend := range a.backends {
-		add(of(backend, ""), true, backend, v.costCell)
+		add(of(backend, ""), true, backend, func(c *store.Case) cell {
+			made := v.costCell(c)
+			if v.isBest(a, c) {
+				made.Mark, made.Tone = bestMark+made.Mark, "best"
+			}
+			return made
+		})
 	}
 	means := map[int]cell{}
 	for _, backend := range a.backends[1:] {
@@ -84,7 +90,7 @@ func (v *view) areaTable(a *area) *table {
 			add(name, true, backend, func(c *store.Case) cell { return unitCell(c.Units[name].Samples) })
 		}
 		if v.event != "" {
-			add("time", true, backend, func(c *store.Case) cell { return timeCell(c.Times()) })
+			add("time", true, backend, func(c *store.Case) cell { return timeCell(c.Times()).doubted(timingDoubt(c)) })
 		}
 		add("top function", false, backend, func(c *store.Case) cell { return code(format.TopFunction(c)) })
 	}
@@ -94,6 +100,10 @@ func (v *view) areaTable(a *area) *table {
 		switch v.outcomes[key] {
 		case format.Unchecked:
 			check = word(string(store.Unchecked))
+		case format.Agreeing:
+			if v.page {
+				check = word(string(store.Agrees))
+			}
 		case format.Disagreeing:
 			check = word(string(store.Disagrees)).toned(format.Failed)
 		}
@@ -104,6 +114,10 @@ func (v *view) areaTable(a *area) *table {
 		for i := 1; i < len(t.Columns); i++ {
 			t.Foot = append(t.Foot, means[i])
 		}
+	}
+	if v.page {
+		// Whether the results agree decides what the figures are worth.
+		t.lastColumnSecond()
 	}
 	return t
 }
@@ -120,9 +134,16 @@ func (v *view) costCell(c *store.Case) cell {
 	case c.Error != "":
 		return word("failed").toned(format.Failed)
 	case v.event != "":
-		return countCell(c, v.event)
+		return countCell(c, v.event).unsteady(c)
 	}
-	made := timeCell(c.Times())
+	made := timeCell(c.Times()).doubted(timingDoubt(c))
+	// With their spreads beside them, the times of more backends than this would not fit in a window.
+	const fewBackends = 3
+	if times := c.Times(); v.page && len(v.backends) > fewBackends && len(times) > 1 {
+		q1, median, q3 := stats.Quartiles(times)
+		_, size := format.TimeUnit(median)
+		made.Text, made.Under = format.Time(median), fmt.Sprintf("± %.2f", (q3-q1)/2/size)
+	}
 	made.Text += dagger(c.NearEmpty)
 	return made
 }
@@ -140,7 +161,7 @@ func amountCell(c *store.Case, name string) cell {
 	if !ok {
 		return cell{}
 	}
-	return figure(format.Count(amount), amount)
+	return figure(format.Amount(c, name), amount)
 }
 
 func unitCell(samples []float64) cell {
@@ -162,7 +183,10 @@ func (v *view) baselineCell(c *store.Case) cell {
 	if d == nil {
 		return cell{}
 	}
-	made := word(format.Answer(d)).toned(format.TrendOf(v.run, d))
+	made := word(format.Answer(d)).toned(format.TrendOf(v.run, d)).doubted(v.clockDoubt(d))
+	if v.hasCard(d) {
+		made.Link = cardID(v.name(d))
+	}
 	if ratios := v.changeRatios([]*store.Comparison{d}); len(ratios) == 1 {
 		made.Value = &ratios[0]
 	}

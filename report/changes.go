@@ -2,15 +2,14 @@ package report
 
 import (
 	"fmt"
-	"slices"
-	"strings"
+	"math"
 
 	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/store"
 )
 
-// How many cases of each trend come before the explanations, how many are
-// explained, and by how many lines and functions.
+// How many cases of each trend come before the explanations. Then, for Markdown,
+// how many are explained, and by how many lines and functions.
 const (
 	leadingCases   = 25
 	explainedCases = 10
@@ -31,10 +30,10 @@ func (v *view) changeSections() []*section {
 	}
 	unmatched := &section{Title: "On one side only"}
 	if len(v.run.OnlyNow) > 0 {
-		unmatched.Notes = append(unmatched.Notes, "Only now: "+format.Some(v.run.OnlyNow, 20))
+		unmatched.Notes = append(unmatched.Notes, "Only now: "+format.Some(v.run.OnlyNow, v.room(20)))
 	}
 	if len(v.run.OnlySaved) > 0 {
-		unmatched.Notes = append(unmatched.Notes, "Only before: "+format.Some(v.run.OnlySaved, 20))
+		unmatched.Notes = append(unmatched.Notes, "Only before: "+format.Some(v.run.OnlySaved, v.room(20)))
 	}
 	return []*section{
 		v.trendSection("Worse", byTrend[format.Worse], explainedCases),
@@ -43,10 +42,33 @@ func (v *view) changeSections() []*section {
 		v.unmeasured(),
 		v.trendSection("Better", byTrend[format.Better], 3),
 		v.trendSection("Large changes, with too few samples for a verdict", large, 0),
-		v.trendSection("Slight changes, and cases without a verdict", slices.Concat(byTrend[format.Slight], byTrend[format.Undecided]), 3),
+		v.trendSection("Inconclusive", byTrend[format.Undecided], 3),
+		v.trendSection("Slight changes", byTrend[format.Slight], 3),
+		v.unsteady(),
+		v.remarks(byTrend[format.Same]),
 		v.otherFigures(),
 		unmatched,
 	}
+}
+
+// room returns how many items a list may have, given what Markdown has room for.
+func (v *view) room(inMarkdown int) int {
+	if v.page {
+		return math.MaxInt
+	}
+	return inMarkdown
+}
+
+// remarks gives the page what was noted of cases that did not move.
+func (v *view) remarks(unchanged []*store.Comparison) *section {
+	if !v.page {
+		return nil
+	}
+	var noted []store.Case
+	for _, c := range unchanged {
+		noted = append(noted, store.Case{ID: v.name(c), Notes: format.Remarks(c)})
+	}
+	return &section{Title: "Remarks on unchanged cases", Notes: format.NotesAmong(noted, v.cases)}
 }
 
 func (v *view) otherFigures() *section {
@@ -54,7 +76,7 @@ func (v *view) otherFigures() *section {
 	rows, leftOut := format.OtherFigures(v.run)
 	t := new(table).words("case", "unit").numbers("change", "median", "p").words("verdict")
 	for _, r := range rows {
-		t.row(code(format.ID(v.name(r.Case))), word(r.Name), word(r.Percent()), figure(r.Figures, r.Change.Now), word(r.P), word(r.Answer).toned(r.Trend))
+		t.row(caseCell(v.name(r.Case)), word(r.Name), word(r.Percent()), figure(r.Figures, r.Change.Now), word(r.P), word(r.Answer).toned(r.Trend))
 	}
 	s.addTable(t)
 	if leftOut > 0 {
@@ -67,11 +89,8 @@ func (v *view) trendSection(title string, list []*store.Comparison, explained in
 	s := &section{Title: title}
 	leading := list[:min(len(list), leadingCases)]
 	v.addChanges(s, leading)
-	s.Charts = v.changeCharts(leading, "")
-	for _, c := range list {
-		if len(s.Parts) < explained {
-			s.add(v.explanation(c))
-		}
+	if !v.page {
+		v.addExplanations(s, list, explained)
 	}
 	// Hundreds of rows would bury the explanations.
 	if rest := list[len(leading):]; len(rest) > 0 {
@@ -80,70 +99,12 @@ func (v *view) trendSection(title string, list []*store.Comparison, explained in
 		v.addChanges(others, rest)
 		s.add(others)
 	}
+	if v.page {
+		v.addCards(s, list, min(explained, openCards))
+	}
 	return s
-}
-
-func (v *view) addChanges(s *section, list []*store.Comparison) {
-	event, countName := "", "count"
-	if i := slices.IndexFunc(list, func(c *store.Comparison) bool { return len(c.Counts) > 0 }); i >= 0 {
-		event = list[i].Event()
-		countName = format.EventName(event)
-	}
-	// A phone shows the first columns only, so the changes come before the amounts.
-	amounts := format.MovedAmounts(list)
-	t := new(table).words("case").numbers("change", countName).numbers(amountLabels(amounts)...).numbers("clock", "95% interval").words("finding", "gate").numbers("time", "p")
-	inexact := false
-	for _, c := range list {
-		var change, counts, clock, interval, times, p cell
-		if count, ok := c.Counts[c.Event()]; ok {
-			mark := format.Inexact(c.Exact)
-			inexact = inexact || mark != ""
-			counts = figure(mark+format.Count(count.Was)+" → "+mark+format.Count(count.Now), count.Now)
-			if c.Event() != event {
-				counts.Text += " " + format.EventName(c.Event())
-			}
-			change = word(format.CountChange(count))
-			if count.Was != 0 {
-				change.Value = new(count.Now/count.Was - 1)
-			}
-		}
-		if time := c.Time; time != nil {
-			clock, interval = cell{Text: format.ClockChange(time.Change), Value: time.Change}, cell{Text: format.Interval(time), Value: time.Lo}
-			times, p = figure(format.Times(time), time.Now), figure(format.P(time.P), time.P)
-		}
-		trend := format.TrendOf(v.run, c)
-		row := slices.Concat([]cell{code(format.ID(v.name(c))), change, counts}, amountCells(c, amounts))
-		t.row(append(row, clock, interval, word(format.ShortAnswer(c)).toned(trend), word(format.GateMark(c)).toned(trend), times, p)...)
-	}
-	s.addTable(t)
-	if inexact {
-		s.Notes = append(s.Notes, format.InexactLegend)
-	}
 }
 
 func (v *view) name(c *store.Comparison) string {
 	return caseName{c.Key, c.Backend}.text(v.severalCompared)
-}
-
-func (v *view) explanation(c *store.Comparison) *section {
-	s := &section{Title: v.name(c), Notes: format.Remarks(c)}
-	change := func(was, now float64) cell { return figure(format.Signed(now-was), now-was) }
-	count := func(n float64) cell { return figure(format.Count(n), n) }
-
-	s.addTable(amountLines(c))
-	lines := new(table).words("line").numbers("change", "now").words("function", "source", "calls into")
-	for _, l := range c.Lines[:min(len(c.Lines), explainedRows)] {
-		lines.row(code(format.LinePlace(l)), change(l.Was, l.Now), count(l.Now), code(format.Brief(l.Function)), code(strings.TrimSpace(l.Source)), code(format.Briefs(l.Through, 3)))
-	}
-	s.addTable(lines)
-	functions := new(table).words("function").numbers("change", "was", "now", "calls").words("place", "note")
-	for _, f := range c.Functions[:min(len(c.Functions), explainedRows)] {
-		functions.row(code(format.Brief(f.Name)), change(f.Was, f.Now), count(f.Was), count(f.Now),
-			cell{Text: format.Calls(f), Value: f.CallsNow}, code(format.Place(f.File, f.Line)), word(f.Note))
-	}
-	s.addTable(functions)
-	if rest := len(c.Functions) - explainedRows; rest > 0 {
-		s.Notes = append(s.Notes, format.Plural(rest, "more function")+" changed")
-	}
-	return s
 }

@@ -19,17 +19,28 @@ var csvHeader = strings.Fields("id labels backend metric was now change lo hi sp
 // CSV writes one row for each case and metric: each counted event, "ns",
 // each amount, such as "bytes", all per call, and each unit that the case reported. What was not measured is empty. Text that
 // a spreadsheet would run as a formula gets a leading apostrophe.
+//
+// A history has other columns, and a row for each commit, case and metric.
 func CSV(w io.Writer, run *store.Run) error {
+	if len(run.Commits) > 0 {
+		return writeCSV(w, historyHeader, historyRows(run))
+	}
 	comparisons := comparisonsByCase(run)
-	records := [][]string{csvHeader}
+	var rows []map[string]string
 	for _, c := range run.Now() {
-		for _, row := range csvRows(&c, comparisons[nameOf(&c)]) {
-			record := make([]string, len(csvHeader))
-			for i, column := range csvHeader {
-				record[i] = row[column]
-			}
-			records = append(records, record)
+		rows = append(rows, csvRows(&c, comparisons[nameOf(&c)])...)
+	}
+	return writeCSV(w, csvHeader, rows)
+}
+
+func writeCSV(w io.Writer, header []string, rows []map[string]string) error {
+	records := [][]string{header}
+	for _, row := range rows {
+		record := make([]string, len(header))
+		for i, column := range header {
+			record[i] = row[column]
 		}
+		records = append(records, record)
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/store"
 )
 
-func text(t *testing.T, format func(io.Writer, *store.Run) error, run *store.Run) string {
+func text(t *testing.T, write func(io.Writer, *store.Run) error, run *store.Run) string {
 	t.Helper()
 	var out strings.Builder
-	if err := format(&out, run); err != nil {
+	if err := write(&out, run); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -93,7 +94,7 @@ func countedRun(cases, every int, function string) *store.Run {
 	return store.CompareSides(run, store.Options{})
 }
 
-const hostile = "=1+1|<script>alert(1)</script>`*[a](b)\\|@you\n# x"
+const hostile = "=1+1|\"'><img src=x onerror=alert(1)><script>alert(1)</script>`*[a](b)\\|@you\n# x"
 
 // hostileRun has markup in every place that holds a user's text.
 func hostileRun() *store.Run {
@@ -110,6 +111,86 @@ func hostileRun() *store.Run {
 		Baseline: hostile, Header: map[string]any{hostile: hostile}, Notes: notes, Warnings: notes, Cases: []store.Case{was, c, other},
 		Groups: []store.Group{{Name: hostile, Winner: hostile, Variants: []store.Variant{{ID: c.ID, Notes: notes}}}},
 	}, store.Options{})
-	run.Comparisons[0].Lines = []store.LineChange{{File: hostile, Source: hostile, Function: hostile, Through: notes}}
+	d := &run.Comparisons[0]
+	d.Lines = []store.LineChange{{File: hostile, Line: 1, Now: 3, Source: hostile, Function: hostile, Through: notes}}
+	d.Excerpts = []store.Excerpt{{File: hostile, Line: 1, Text: notes}}
+	d.Stacks = map[string][]store.Frame{hostile: {{Was: 2, Now: 5}, {Depth: 1, Name: hostile, Was: 2, Now: 5}}}
+	d.Profile, d.AmountLines = hostile, map[string][]store.LineChange{hostile + "2": d.Lines}
+	run.Unmeasured = []store.Unmeasured{{Function: hostile, File: hostile}}
+	return run
+}
+
+func hostileHistory() *store.Run {
+	run := hostileRun()
+	d := run.Comparisons[0]
+	move := store.Move{Key: d.Key, Backend: hostile, Metric: hostile, From: hostile + "1", To: hostile + "2", Was: 2, Now: 5, Limit: hostile, Suspects: []string{hostile}}
+	history := &store.Run{Metrics: []string{hostile}, Creep: []store.Move{move}, Steps: []store.Step{{Commit: move.To, Subject: hostile, Moves: []store.Move{move}, Comparisons: run.Comparisons[:1]}}}
+	for i, cases := range [][]store.Case{nil, run.Cases[:1], run.Cases[1:]} {
+		history.Commits = append(history.Commits, store.Commit{
+			Hash: fmt.Sprint(hostile, i), Subject: hostile, Author: hostile, Date: hostile, Tags: []string{hostile}, Changed: []string{hostile}, Position: i, Cases: cases,
+		})
+	}
+	history.Commits[0].Gap = hostile
+	return history
+}
+
+func historyRun(t *testing.T) *store.Run {
+	run, err := store.ReadFile("../store/testdata/history.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+// reviewRun has 500 cases, of which 50 rose by 100 instructions and 2 allocations.
+// Each of those has 20 changed lines, and 300 frames.
+func reviewRun() *store.Run {
+	run := &store.Run{Engine: "callgrind", Baseline: "main"}
+	for i := range 500 {
+		was := store.Case{ID: caseID(i), Side: store.Was, Calls: 20, Counts: map[string]float64{"Ir": 1000}, Exact: new(true), Allocs: new(4.0), Bytes: new(64.0)}
+		now := was
+		now.Side = ""
+		if i%10 == 0 {
+			now.Counts, now.Allocs = map[string]float64{"Ir": 1100}, new(6.0)
+		}
+		run.Cases = append(run.Cases, was, now)
+	}
+	run = store.CompareSides(run, store.Options{})
+	frames := []store.Frame{
+		{Was: 1000, Now: 1100}, {Depth: 1, Name: "parse", Was: 300, Now: 450}, {Depth: 2, Name: "malloc", Was: 100, Now: 250},
+		{Depth: 1, Name: "print", Was: 700, Now: 650}, {Depth: 2, Name: "malloc", Was: 100, Now: 50},
+	}
+	for i := len(frames); i < 300; i++ {
+		frames = append(frames, store.Frame{Depth: 2, Name: fmt.Sprint("helper", i), Was: 2, Now: 2})
+	}
+	for i := range run.Comparisons {
+		c := &run.Comparisons[i]
+		if !c.Moved() {
+			continue
+		}
+		c.Stacks, c.Profile = map[string][]store.Frame{"Ir": frames}, ".attrib/"+c.ID+".diff.pb.gz"
+		for line := 10; line <= 200; line += 10 {
+			source := fmt.Sprintf("total += weigh(item, %d);", line)
+			c.Lines = append(c.Lines, store.LineChange{File: "parse.c", Line: line, Function: "parse", Was: 10, Now: 15, Source: source})
+			c.Excerpts = append(c.Excerpts, store.Excerpt{File: "parse.c", Line: line - 2, Text: []string{"\t{", "\t\t// before", "\t\t" + source, "\t\t// after", "\t}"}})
+			c.Functions = append(c.Functions, store.FunctionChange{Name: fmt.Sprint("weigh", line), Was: 10, Now: 15})
+		}
+		c.Excerpts[0].Edited = []int{10}
+		c.AmountLines = map[string][]store.LineChange{"allocs": {{File: "parse.c", Line: 10, Was: 4, Now: 6}}}
+	}
+	return run
+}
+
+// fiveBackends times every case at 31.64 µs on its first backend, and slower on each other.
+func fiveBackends() *store.Run {
+	run := &store.Run{Backends: strings.Fields("mine go gmp flint python"), Drift: &store.Drift{ID: "a", Medians: []float64{100, 106}, Spread: 0.06}}
+	for i := range 100 {
+		for b, backend := range run.Backends {
+			ns := 31640 * float64(1+b)
+			run.Cases = append(run.Cases, store.Case{ID: caseID(i), Backend: backend, Samples: []float64{ns - 1, ns, ns + 1}, Check: &store.Check{Status: store.Agrees}})
+		}
+	}
+	run.Cases[1].Notes = []string{format.SlowSentinelNote}
+	run.Cases[7].Samples, run.Cases[7].Error = nil, "out of luck"
 	return run
 }

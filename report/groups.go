@@ -43,7 +43,9 @@ func (v *view) groupSection(g *store.Group) *section {
 		if variant.K > 0 {
 			calls = figure(si(float64(variant.K)), float64(variant.K))
 		}
-		t.row(code(name), count, optional(variant.Mean, format.Time), optional(variant.Change, format.Change),
+		first := code(name)
+		first.caseName = variant.ID
+		t.row(first, count, optional(variant.Mean, format.Time), optional(variant.Change, format.Change),
 			optional(variant.StdDev, format.Time), optional(variant.OpsPerSecond, si), optional(variant.Min, format.Time),
 			optional(variant.Median, format.Time), optional(variant.IQR, format.Time), calls,
 			optional(variant.T, short), optional(variant.DF, short), optional(variant.P, format.P), word(strings.ReplaceAll(format.Histogram(c.Times()), " ", "\u00a0")))

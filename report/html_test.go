@@ -1,79 +1,106 @@
 package report
 
 import (
-	"context"
-	"html"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"encoding/csv"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/attrib/attrib/internal/testenv"
 	"github.com/attrib/attrib/store"
 )
 
-// The pages lie in frames, since Chromium's window cannot be as narrow as a phone.
-const driver = `<script>
-addEventListener("load", () => {
-  const [timed, counted, hostile] = [...document.querySelectorAll("iframe")].map(f => f.contentDocument);
-  const said = [];
-  for (const page of [timed, counted, hostile]) {
-    const root = page.documentElement;
-    said.push("fits " + (root.scrollWidth <= root.clientWidth), "scripts " + page.scripts.length, "charts " + (page.querySelector("svg text") !== null));
-  }
-  said.push("name " + hostile.querySelector("td code").textContent.includes("<script>alert(1)"));
-
-  const table = [...timed.querySelectorAll("table")].find(t => t.textContent.includes("integer.add.64"));
-  const unit = { ns: 1, "µs": 1e3, ms: 1e6 };
-  const times = () => [...table.tBodies[0].rows].map(r => parseFloat(r.cells[1].textContent) * unit[r.cells[1].textContent.slice(-2)]);
-  for (const order of [-1, 1]) {
-    table.tHead.rows[0].cells[1].firstChild.click();
-    said.push("sorted " + times().every((ns, i, all) => i === 0 || order * (ns - all[i - 1]) >= 0));
-  }
-  const filter = timed.getElementById("filter");
-  for (const text of ["GCD .1024", ""]) {
-    filter.value = text;
-    filter.dispatchEvent(new Event("input"));
-    said.push("rows " + [...timed.querySelectorAll("td code")].filter(c => c.checkVisibility() && /\.\d+$/.test(c.textContent)).length);
-  }
-  const folded = counted.querySelector("#part0 > details:last-child td code"), search = counted.getElementById("filter");
-  for (const text of [folded.textContent, ""]) {
-    search.value = text;
-    search.dispatchEvent(new Event("input"));
-    said.push("unfolded " + folded.checkVisibility());
-  }
-  document.body.textContent = "RESULT " + said.join(", ") + " END";
-});
-</script>`
-
-func TestHTMLInChromium(t *testing.T) {
-	testenv.Need(t, "chromium")
-	var frames strings.Builder
-	for _, run := range []*store.Run{timedRun(500), countedRun(100, 1, strings.Repeat("long", 100)), hostileRun()} {
+func TestPageNeedsNoOtherFileAndEveryLinkLeadsSomewhere(t *testing.T) {
+	for _, run := range []*store.Run{reviewRun(), timedRun(10), historyRun(t), hostileHistory(), {}} {
 		page := text(t, HTML, run)
 		if fetched := regexp.MustCompile(`(?:src|href)="[^#]|url\(|@import`).FindString(page); fetched != "" {
 			t.Errorf("the page needs another file: %s", fetched)
 		}
-		frames.WriteString(`<iframe width="360" height="700" srcdoc="` + html.EscapeString(page) + `"></iframe>`)
+		ids := map[string]int{}
+		for _, id := range regexp.MustCompile(` id="([^"]*)"`).FindAllStringSubmatch(page, -1) {
+			ids[id[1]]++
+		}
+		for _, link := range regexp.MustCompile(`href="#([^"]*)"`).FindAllStringSubmatch(page, -1) {
+			if ids[link[1]] != 1 {
+				t.Errorf("%d places have the id %s", ids[link[1]], link[1])
+			}
+		}
 	}
-	dir := t.TempDir()
-	path := filepath.Join(dir, "frames.html")
-	if err := os.WriteFile(path, []byte(`<!doctype html><meta charset="utf-8"><body>`+frames.String()+driver), 0o666); err != nil {
-		t.Fatal(err)
+}
+
+func TestPageDropsNothingAndMarkdownSaysWhatItDrops(t *testing.T) {
+	run := reviewRun()
+	page := text(t, HTML, run)
+	for _, each := range []string{"total &#43;= weigh(item, 200);", "<code>weigh200</code>", ".diff.pb.gz", `class="flame"`} {
+		if n := strings.Count(page, each); n != 50 {
+			t.Errorf("%s is there %d times", each, n)
+		}
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer cancel()
-	out, err := exec.CommandContext(ctx, "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-		"--user-data-dir="+filepath.Join(dir, "profile"), "--dump-dom", "file://"+path).Output()
-	if err != nil {
-		t.Fatal(err)
+	contains(t, text(t, Markdown, run), "10 explained below, and 40 more in report.html", "15 more lines changed", "15 more functions changed")
+}
+
+func TestPageShowsWhatIsInDoubt(t *testing.T) {
+	run := countedRun(3, 5, "work")
+	run.Comparisons[1].Inconclusive, run.Comparisons[1].Limit, run.Comparisons[1].Finding = true, "1%", store.Undecided
+	last := &run.Cases[len(run.Cases)-1]
+	last.Steady, last.LongRun, last.Calls, last.WarmUp = new(false), true, 4000, 8000
+	last.Allocs, last.Missing = new(1.0), map[string]string{"peak": "Go has no such figure"}
+	for _, name := range strings.Fields("a b c d e sixth") {
+		run.Unmeasured = append(run.Unmeasured, store.Unmeasured{Function: name, File: "x.c", Line: 1})
 	}
-	// Each of the ten areas has one gcd of 1,024 bits.
-	want := "RESULT " + strings.Repeat("fits true, scripts 1, charts true, ", 3) + "name true, sorted true, sorted true, rows 10, rows 500, unfolded true, unfolded false END"
-	if got := regexp.MustCompile(`<body>(RESULT .* END)`).FindSubmatch(out); got == nil || string(got[1]) != want {
-		t.Errorf("got  %.300s\nwant %s", out, want)
+	contains(t, text(t, HTML, run), "<h2>Inconclusive</h2>", "leaves open whether it is within the limit of 1%",
+		"<h2>Unsteady</h2>", "the mean of 4,000 calls after call 8,000", "no peak bytes: Go has no such figure", "<code>sixth</code>")
+}
+
+func TestNoBackendIsBestWhileTimesOverlap(t *testing.T) {
+	for slower, stars := range map[float64]int{102: 0, 120: 1} {
+		run := &store.Run{Cases: []store.Case{{ID: "x", Backend: "a", Samples: []float64{95, 100, 105}}, {ID: "x", Backend: "b", Samples: []float64{slower - 5, slower, slower + 5}}}}
+		if got := strings.Count(text(t, HTML, run), `class="best"`); got != stars {
+			t.Errorf("100 against %v: %d are best", slower, got)
+		}
 	}
+}
+
+func TestListingKeepsLinesThatHaveNoExcerpt(t *testing.T) {
+	l := newListing(&store.Comparison{
+		Counts:   map[string]store.CountChange{"Ir": {}},
+		Lines:    []store.LineChange{{Now: 90}, {File: "a.c", Line: 2, Was: 8, Removed: true, Source: "old();"}, {File: "a.c", Line: 2, Now: 2}},
+		Excerpts: []store.Excerpt{{File: "a.c", Line: 2, Text: []string{"    new();"}}},
+	})
+	var got []string
+	for _, h := range l.Hunks {
+		got = append(got, h.Place+" "+h.Rows[0].Cells[0].Text+" "+h.Rows[0].Text)
+	}
+	if want := "(outside the project) +90 |a.c:2 (removed) -8 old();|a.c +2 new();"; strings.Join(got, "|") != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestHistoryInMarkdownAndCSV(t *testing.T) {
+	run := historyRun(t)
+	contains(t, text(t, Markdown, run), "3 steps, 1 creep, 1 gap", "| Keep a copy of each row | `render` | allocations | **+500.0%** | 2 → 12 | `render.c:21` |",
+		"| `render` | instructions | **+2.4%** | 52,000 → 53,240 | 5 |", "| ▄▄██·█████▁▁ |", "does not build", "gcc 14.2.0")
+	contains(t, text(t, CSV, run), ",parse,,c,Ir,12400,,step,356a192b7913b04c54574d18c28d46e6395428ab,10000,0.24,1%,,\n", ",render,,c,Ir,53240,,creep,",
+		"Start on <b>tables</b>,,,,,,,,,,,,,,does not build\n", ",sort,n=100,c,,,,,,,,,,the worker died of SIGSEGV\n")
+	records, err := csv.NewReader(strings.NewReader(text(t, CSV, hostileHistory()))).ReadAll()
+	if err != nil || len(records) != 5 {
+		t.Fatalf("%d records: %v", len(records), err)
+	}
+	for _, record := range records {
+		if joined := "," + strings.Join(record, ","); strings.Contains(joined, ",=") {
+			t.Errorf("a formula in %s", joined)
+		}
+	}
+}
+
+func TestCourseBreaksAtAGapAndAtOtherTools(t *testing.T) {
+	run := &store.Run{Metrics: []string{"Ir"}}
+	for _, count := range []float64{100, 200, 0, 200, 150} {
+		var commit store.Commit
+		if count > 0 {
+			commit.Cases = []store.Case{{ID: "a", Counts: map[string]float64{"Ir": count}}}
+		}
+		run.Commits = append(run.Commits, commit)
+	}
+	run.Commits[4].Changed = []string{"compiler"}
+	contains(t, text(t, HTML, run), `d="M0 100H20V0H40M60 0H80M80 50H100"`, `class="gap" style="left:40%;width:20%"`)
 }

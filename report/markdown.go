@@ -17,11 +17,11 @@ const commentSize = 65_000
 
 // Markdown writes a summary for a pull request. It leads with the cases that
 // got worse and their top functions, and leaves out rows, saying how many, to
-// stay under 65,536 characters.
+// stay under 65,536 characters. Of a history it gives the steps and the courses.
 func Markdown(w io.Writer, run *store.Run) error {
 	v := newView(run)
 	var s *section
-	if run.Compared() {
+	if run.Compared() || v.isHistory() {
 		s = v.opening()
 		s.add(v.summary(), v.drift(), &section{Title: "Notes", Notes: run.Notes})
 	} else {
@@ -50,6 +50,9 @@ func Tables(w io.Writer, run *store.Run) error {
 // gets its tables instead.
 func Summary(w io.Writer, run *store.Run) error {
 	v := newView(run)
+	if v.isHistory() {
+		return Tables(w, run)
+	}
 	s := v.opening()
 	s.Parts = nil
 	s.add(v.checks(store.Disagrees, "Results that disagree"), v.failures())
@@ -78,9 +81,6 @@ func render(s *section, level, most, width int) string {
 }
 
 func (m *markdown) section(s *section, level int) {
-	if len(s.Text)+len(s.Tables)+len(s.Notes)+len(s.Parts) == 0 && len(s.Charts) > 0 {
-		return
-	}
 	fmt.Fprintf(m, "%s %s\n\n", strings.Repeat("#", level), escape(format.Clip(s.Title, 2*m.width)))
 	for _, text := range s.Text {
 		fmt.Fprintf(m, "%s\n\n", escapeLine(format.Clip(text, 6*m.width)))

@@ -50,7 +50,7 @@ func TestMarkdownLeadsWithRegressions(t *testing.T) {
 func TestMarkdownKeepsNamesText(t *testing.T) {
 	for _, format := range []func(io.Writer, *store.Run) error{Markdown, Tables, Summary} {
 		columns := 0
-		for line := range strings.Lines(text(t, format, hostileRun())) {
+		for line := range strings.Lines(text(t, format, hostileRun()) + "\n" + text(t, format, hostileHistory())) {
 			bare := strings.NewReplacer(`\|`, "", `\]`, "", "\\`", "", `\*`, "", "**", "", "<code>@</code>", "", "<code>", "", "</code>", "").Replace(line)
 			if strings.ContainsAny(bare, "<`*@") || strings.Contains(bare, "](") || strings.HasPrefix(bare, "# x") {
 				t.Errorf("markup in %q", line)

@@ -43,9 +43,11 @@ func (c *chart) Legend() []key {
 	return keys
 }
 
-// SVG draws the chart, for the page's template.
+// SVG draws the chart, for the page's template. The style sheet finds the greys
+// by their values, and replaces them in a dark page.
 func (c *chart) SVG() (template.HTML, error) {
 	p := plot.New()
+	p.BackgroundColor = nil
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
 		a.Tick.Label.Font.Variant, a.Tick.Label.Font.Size = "Sans", 10
 		a.Label.TextStyle.Font.Variant, a.Label.TextStyle.Font.Size = "Sans", 10

@@ -16,6 +16,8 @@ import (
 // A view is a run, indexed for making sections.
 type view struct {
 	run             *store.Run
+	page            bool // the sections are for HTML, which has room for everything
+	baselines       map[caseName]*store.Case
 	cases           []store.Case // without the baseline's
 	backends        []string
 	event           string // the count that the tables show; "" for the clock
@@ -34,6 +36,12 @@ func newView(run *store.Run) *view {
 	}
 	for i := range v.cases {
 		v.byName[nameOf(&v.cases[i])] = &v.cases[i]
+	}
+	v.baselines = map[caseName]*store.Case{}
+	for i := range run.Cases {
+		if c := &run.Cases[i]; c.Side == store.Was {
+			v.baselines[nameOf(c)] = c
+		}
 	}
 	v.severalCompared = slices.ContainsFunc(run.Comparisons, func(c store.Comparison) bool { return c.Backend != run.Comparisons[0].Backend })
 	v.outcomes = format.Outcomes(v.cases)
@@ -54,6 +62,9 @@ func (v *view) opening() *section {
 	if v.run.Compared() {
 		s.Title = format.Tally(v.run)
 	}
+	if v.isHistory() {
+		s.Title = format.NewHistory(v.run).Headline()
+	}
 	if v.run.Incomplete {
 		s.Notes = append(s.Notes, "Warning: the run is incomplete.")
 	}
@@ -64,21 +75,34 @@ func (v *view) opening() *section {
 		s.Notes = append(s.Notes, "Warning: "+warning)
 	}
 	s.add(v.checks(store.Disagrees, "Results that disagree"))
-	if v.run.Compared() {
+	switch {
+	case v.isHistory():
+		s.add(v.historySections()...)
+	case v.run.Compared():
 		s.add(v.changeSections()...)
-	} else {
-		s.add(v.failures())
+	default:
+		s.add(v.failures(), v.unmeasured(), v.unsteady())
 	}
 	return s
 }
 
+func (v *view) isHistory() bool { return len(v.run.Commits) > 0 }
+
 // whole is the report with nothing left out.
 func (v *view) whole() *section {
 	s := v.opening()
-	s.add(v.summary())
-	s.add(v.groupSections()...)
-	s.add(v.areaSections()...)
-	s.add(v.checks(store.Unchecked, "Unchecked"), v.method(), v.drift(), &section{Title: "Notes", Notes: v.run.Notes}, v.facts())
+	notes := &section{Title: "Notes", Notes: v.run.Notes}
+	// On a long page, a few notes would be lost at the end. They may hold the answer of bisect or growth.
+	const fewNotes = 8
+	if v.page && len(notes.Notes) <= fewNotes {
+		s.Notes, notes = append(s.Notes, notes.Notes...), nil
+	}
+	if !v.isHistory() {
+		s.add(v.summary())
+		s.add(v.groupSections()...)
+		s.add(v.areaSections()...)
+	}
+	s.add(v.checks(store.Unchecked, "Unchecked"), v.method(), v.drift(), notes, v.facts())
 	return s
 }
 
@@ -92,6 +116,12 @@ func (v *view) failures() *section {
 		}
 		if problem != "" {
 			s.Notes = append(s.Notes, nameOf(c).text(len(v.backends) > 1)+": "+problem)
+		}
+	}
+	// A baseline that failed has no comparison to carry its error, if the run is not compared.
+	for i := range v.run.Cases {
+		if c := &v.run.Cases[i]; c.Side == store.Was && c.Error != "" && v.comparisons[nameOf(c)] == nil {
+			s.Notes = append(s.Notes, nameOf(c).text(len(v.backends) > 1)+", in the baseline: "+c.Error)
 		}
 	}
 	return s
