@@ -46,8 +46,11 @@ type Case struct {
 	// PageHeap is the instructions that a Go worker spent fetching memory. They vary, and are not in Counts.
 	PageHeap  float64    `json:"page_heap,omitempty"`
 	Functions []Function `json:"functions,omitempty"`
-	Profile   string     `json:"profile,omitempty"` // the path of a pprof file
-	Stalls    []Stall    `json:"stalls,omitempty"`  // the most time first
+	// Named is the instructions per call of the run that Functions and Profile are of, where
+	// naming an interpreter's functions made that cost more than the count.
+	Named   float64 `json:"named,omitempty"`
+	Profile string  `json:"profile,omitempty"` // the path of a pprof file
+	Stalls  []Stall `json:"stalls,omitempty"`  // the most time first
 
 	K       int       `json:"k,omitempty"` // calls per sample
 	Once    bool      `json:"once"`        // each sample is one cold call in a fresh process

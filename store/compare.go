@@ -186,7 +186,7 @@ func (c *Case) spread(event string) float64 {
 }
 
 func compareFunctions(was, now *Case) []FunctionChange {
-	if len(was.Functions) == 0 || len(now.Functions) == 0 {
+	if len(was.Functions) == 0 || len(now.Functions) == 0 || (was.Named > 0) != (now.Named > 0) {
 		return nil
 	}
 	a, hiddenWas := functionsByName(was)
@@ -224,7 +224,7 @@ func compareFunctions(was, now *Case) []FunctionChange {
 // can cost, since a document may hold only the costliest.
 func functionsByName(c *Case) (byName map[string]Function, hidden float64) {
 	byName = map[string]Function{}
-	rest, least := c.Counts[c.Event()], math.Inf(1)
+	rest, least := cmp.Or(c.Named, c.Counts[c.Event()]), math.Inf(1)
 	for _, f := range c.Functions {
 		rest, least = rest-f.Self, min(least, f.Self)
 		f.Self += byName[f.Name].Self

@@ -69,6 +69,7 @@ func (f *countFlags) spec(cmd *cobra.Command) (pipeline.Spec, error) {
 		return spec, err
 	}
 	spec.Against, spec.Gate = f.other.against, f.gate.rules
+	spec.Functions = !spec.Against.Given()
 	spec.Profiles, spec.OutDir = scope(f.profiles), f.output.dir
 	spec, err = f.measure.counted(spec, scope(f.clockAll))
 	opts := &spec.Count.Options

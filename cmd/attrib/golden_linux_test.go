@@ -26,7 +26,8 @@ var updateGolden = flag.Bool("update", false, "rewrite the transcripts in testda
 // command, and one that starts with "#: " is a comment. The rest is output.
 //
 // Each transcript starts in its own copy of testdata/golden/files. Those whose
-// names start with "counted_" need Valgrind, a C compiler and x86-64.
+// names start with "counted_" need Valgrind, a C compiler and x86-64, and those with
+// "python_" Valgrind and the Python in $TOOLS/pytest.
 // $ATTRIB_GOLDEN_BINARY names another build of attrib to replay them with.
 func TestGolden(t *testing.T) {
 	paths, err := filepath.Glob("testdata/golden/*.txt")
@@ -43,6 +44,10 @@ func TestGolden(t *testing.T) {
 					t.Skip("the measured loops are x86-64 assembly")
 				}
 				testenv.Need(t, "valgrind", "cc")
+			}
+			if strings.HasPrefix(name, "python_") {
+				testenv.Need(t, "valgrind", "cc")
+				testenv.Tools(t, "pytest")
 			}
 			checkTranscript(t, path)
 		})
@@ -100,7 +105,7 @@ func newGoldenShell(t *testing.T) *goldenShell {
 		}
 		path = top + ":" + path
 	}
-	env := []string{"PATH=" + path, "HOME=" + top, "ATTRIB_CACHE=" + top + "/cache", "LANG=C.UTF-8", "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1"}
+	env := []string{"PATH=" + path, "HOME=" + top, "ATTRIB_CACHE=" + top + "/cache", "LANG=C.UTF-8", "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1", "TOOLS=" + testenv.ToolsDir()}
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
 		env = append(env, role+"_NAME=test", role+"_EMAIL=test@example.com", role+"_DATE=2020-01-01T00:00:00Z")
 	}

@@ -105,6 +105,9 @@ func (t *task) sourcePath(path string) string {
 	prefixes := append([]prefix{{mappedKit, t.builder.kit}}, t.product.Prefixes...)
 	if t.tree != nil {
 		prefixes = append(prefixes, prefix{t.tree.Root, "."}, prefix{root, "."}, prefix{t.tree.Top, "/"}, prefix{t.product.Top, "/"})
+	} else if filepath.Dir(root) != root {
+		// A script, or a program that attrib did not build, has the project's files under their whole paths.
+		prefixes = append(prefixes, prefix{root, "."})
 	}
 	for _, p := range prefixes {
 		if rel, ok := side.Within(p.From, path); ok {

@@ -15,6 +15,7 @@ import (
 	"github.com/attrib/attrib/internal/build/inputs"
 	"github.com/attrib/attrib/internal/host/observe"
 	"github.com/attrib/attrib/internal/host/proc"
+	"github.com/attrib/attrib/internal/trace/perfmap"
 )
 
 // This file says what a running program depended on, in terms that outlast a run of attrib.
@@ -89,7 +90,7 @@ func (p *Program) Reads(since time.Time) (reads []Read, ok bool) {
 	for path, use := range uses {
 		portable := p.Portable(path)
 		private := portable != path
-		if !private && under(temporary, path) {
+		if _, isMap := perfmap.Process(path); isMap || !private && under(temporary, path) {
 			continue
 		}
 		if use.Has(observe.Written) {

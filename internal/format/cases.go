@@ -60,7 +60,7 @@ func Median(samples []float64) string {
 
 // TopFunction names the case's costliest function, with its share.
 func TopFunction(c *store.Case) string {
-	total := c.Counts[c.Event()]
+	total := cmp.Or(c.Named, c.Counts[c.Event()])
 	if len(c.Functions) == 0 || total <= 0 {
 		return ""
 	}

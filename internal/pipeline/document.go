@@ -8,6 +8,7 @@ import (
 	"github.com/attrib/attrib/internal/engine/count"
 	"github.com/attrib/attrib/internal/format"
 	"github.com/attrib/attrib/internal/judge/groups"
+	"github.com/attrib/attrib/internal/trace/perfmap"
 	"github.com/attrib/attrib/store"
 )
 
@@ -37,6 +38,9 @@ func (s *Side) Case() store.Case {
 		if spread, varied := n.Spreads[c.Event()]; varied {
 			c.CountSpread = &spread
 		}
+	}
+	if s.Named != nil {
+		c.Named = s.Named.Instructions()
 	}
 	c.Notes = slices.Concat(s.Count.Notes, s.Notes)
 	if caution, warning := s.Count.Caution(); caution != "" && !warning {
@@ -77,7 +81,7 @@ func (p *Project) Functions(target backend.Target, c count.Count) (functions []s
 		return nil
 	}
 	calls := float64(c.Window.Calls)
-	for _, f := range c.Tree.Functions(p.naming(target)) {
+	for _, f := range perfmap.Charged(c.Tree).Functions(p.naming(target)) {
 		if f.Self != 0 {
 			functions = append(functions, store.Function{Name: f.Name, Self: float64(f.Self) / calls, Calls: float64(f.Calls) / calls})
 		}
@@ -116,7 +120,7 @@ func (m *measurement) assemble(outcomes []Outcome, found findings) *store.Run {
 		sides := m.listed(o)
 		for _, s := range sides {
 			c := s.Case()
-			c.Functions = m.project.Functions(s.Target, s.Count)
+			c.Functions = m.project.Functions(s.Target, s.shown())
 			run.Cases = append(run.Cases, c)
 			// A comparison of backends lacks a cell for each case that fails.
 			run.Incomplete = run.Incomplete || c.Error != "" && m.engine == nil

@@ -32,7 +32,8 @@ func (m *measurement) explain(ctx context.Context, comparisons []store.Compariso
 		} else {
 			comparisons[i].Notes = slices.Concat(c.Notes, savedLayoutNotes(c))
 		}
-		if was.Profile == nil || now.Profile == nil {
+		// Python's functions cannot be set against the interpreter's.
+		if was.Profile == nil || now.Profile == nil || m.saved[name].Named > 0 && o.Now.Named == nil {
 			continue
 		}
 		if _, known := edits[builds]; !known {

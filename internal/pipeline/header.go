@@ -101,7 +101,7 @@ func countingNotes(pairs []Pair) (notes []string) {
 		if pair.Was != nil {
 			notes = appendNew(notes, pair.Was.Backend.Program.Notes...)
 		}
-		if b.Can.Kit && b.Can.Interpreted {
+		if b.Can.Kit && b.Can.Interpreted && b.Can.Language != "python" {
 			notes = appendNew(notes, b.Name+" is interpreted: its counts and profiles are of the interpreter's own functions.")
 		}
 		if b.Can.JIT == backend.JITOn {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -48,11 +47,7 @@ func (m *measurement) heap(ctx context.Context, outcomes []Outcome) (_ []Outcome
 // traced returns a side's memory with its lines, and writes its profile if that is wanted.
 func (m *measurement) traced(ctx context.Context, s *Side, wanted bool) (_ Memory, err error) {
 	traced, program := s.Memory, s.Target.Backend.Program
-	// A program that attrib did not build, such as a command, has the project's files under their whole paths.
-	path := func(file string) string {
-		return strings.TrimPrefix(program.SourcePath(file), program.Root()+string(filepath.Separator))
-	}
-	heap, err := m.project.memoryEngine(ctx).Trace(ctx, memoryRequest(s), calltree.Options{Symbols: &m.project.symbols, Path: path})
+	heap, err := m.project.memoryEngine(ctx).Trace(ctx, memoryRequest(s), calltree.Options{Symbols: &m.project.symbols, Path: program.SourcePath})
 	if err != nil {
 		traced.Notes = append(slices.Clip(traced.Notes), "no lines for its allocations: "+err.Error())
 		return traced, nil

@@ -22,6 +22,7 @@ type Side struct {
 	Result          json.RawMessage // from CheckSides
 	Checked         check.Checked   // from CheckBackends
 	Count           count.Count
+	Named           *count.Count // another count of the same calls, with Python's functions; nil if there is none
 	Timing          *clock.Timing
 	Memory          Memory
 	Profile         string // the path of its profile

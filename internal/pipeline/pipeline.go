@@ -129,6 +129,7 @@ func (p *Project) Measure(ctx context.Context, spec Spec, paired Paired) (*Resul
 	outcomes, found := m.clock(ctx, outcomes)
 	outcomes, layoutNotes := m.inLayouts(ctx, outcomes)
 	found.notes = append(found.notes, layoutNotes...)
+	outcomes = m.name(ctx, outcomes)
 	outcomes, profileErr := m.profile(ctx, outcomes)
 
 	run := m.compare(m.assemble(outcomes, found))

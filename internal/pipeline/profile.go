@@ -15,7 +15,7 @@ import (
 
 // Profile returns a side's profile, or nil if its engine gives none.
 func (p *Project) Profile(s *Side) *pprof.Profile {
-	tree := s.Count.Tree
+	tree := s.shown().Tree
 	if !s.Counted() || tree == nil {
 		return nil
 	}
@@ -29,6 +29,9 @@ func (p *Project) Profile(s *Side) *pprof.Profile {
 	}
 	made := tree.Profile(p.naming(s.Target))
 	made.Comments = append(made.Comments, fmt.Sprintf("%s (%s): totals over %d calls", s.Target.Key(), s.Target.Backend.Name, s.Count.Window.Calls))
+	if s.Named != nil {
+		made.Comments = append(made.Comments, namedNote)
+	}
 	p.profiles[tree] = made
 	return made
 }
@@ -86,7 +89,7 @@ func (p *Project) callCounts(s *Side) map[string]int64 {
 	if s.Count.Tree == nil {
 		return nil
 	}
-	return s.Count.Tree.CallCounts(p.naming(s.Target))
+	return s.shown().Tree.CallCounts(p.naming(s.Target))
 }
 
 // A Breakdown says where the cost of one profile goes. Its figures are totals.

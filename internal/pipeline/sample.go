@@ -77,7 +77,9 @@ func (m *measurement) sample(ctx context.Context, outcomes []Outcome) (_ []Outco
 func (m *measurement) sampleSide(ctx context.Context, tool *sampling.Tool, s Side) (Side, error) {
 	symbols, program := &m.project.symbols, s.Target.Backend.Program
 	length := cmp.Or(m.spec.Sampling.Length, perf.DefaultSampleTime)
-	taken, err := perf.On(m.spec.Clock.Pairs.CPU).Sample(ctx, tool, s.Target, length, symbols)
+	// Stalls set the samples against a count, so both must be of the same native functions.
+	named := !m.spec.Sampling.Stalls
+	taken, err := perf.On(m.spec.Clock.Pairs.CPU).Sample(ctx, tool, s.Target, length, named, symbols)
 	if err != nil {
 		return s, err
 	}

@@ -26,6 +26,9 @@ type Spec struct {
 	// Heap asks where each case allocates, and not only one whose memory moved.
 	Heap bool
 
+	// Functions says that every case's functions are shown, and not only those of one that moved or has a profile.
+	Functions bool
+
 	Profiles Scope
 	OutDir   string // for the profiles
 	// CatalogCopy, if set, is where the caller will write the selected rows. The

@@ -30,6 +30,7 @@ type Options struct {
 	Once     bool   // one process for each case, for a caller that makes its own repeats
 	Repeats  int    // processes for a count that is not exact; 0 for the usual five
 	Coarse   bool   // where cases share a process, trees may lack lines and addresses, which halves the cost of a dump
+	Names    bool   // Python names its functions in the trees, which costs instructions.
 	Observed bool   // Note the files that the workers use, wherever that can be done.
 	Done     func() `json:"-"` // if set, called as each case gets its first repeat
 

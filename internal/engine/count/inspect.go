@@ -8,6 +8,7 @@ import (
 
 	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/trace/perfmap"
 )
 
 // An inspection is what one process found out about a case, besides its count.
@@ -30,7 +31,7 @@ func (p *Process) measure(c suite.Case, w Window, r *Reading) error {
 	if err := p.strategy.Count(p, c, w, r); err != nil {
 		return err
 	}
-	r.took = time.Since(start)
+	r.took, r.Tree = time.Since(start), perfmap.Read(p.dumps.pid).Name(r.Tree)
 	p.turn.read()
 	if p.turn.inspects && Instructions(r.Tree) > 0 && (p.forks() || len(p.cases) == 1 || p.retrying) {
 		r.inspection = p.inspect(c, r, p.turn.look)

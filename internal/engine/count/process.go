@@ -13,6 +13,7 @@ import (
 	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/perfmap"
 	"github.com/attrib/attrib/worker"
 )
 
@@ -212,6 +213,9 @@ func (p *Process) underValgrind(l build.Launch, scratch string) build.Launch {
 	env := slices.Concat(l.Env, p.tool.Env(), p.Options.Env)
 	if p.Backend.Can.Kit {
 		env = append(env, "ATTRIB_MARK=1")
+	}
+	if p.Options.Names {
+		args, env = append(args, perfmap.CallgrindArgs()...), append(env, perfmap.Ask())
 	}
 	env = append(env, runtimeEnv(p.Backend, env)...)
 	return build.Launch{Args: append(args, l.Args...), Env: build.EnvList(build.EnvMap(env)), Dir: l.Dir}

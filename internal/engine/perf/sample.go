@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/engine/clock"
 	"github.com/attrib/attrib/internal/engine/perf/sampling"
+	"github.com/attrib/attrib/internal/suite"
+	"github.com/attrib/attrib/internal/trace/perfmap"
 	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
@@ -31,12 +35,17 @@ type Sampled struct {
 }
 
 // Sample samples a case's calls, without their preparation, for about this long.
-func (e *Engine) Sample(ctx context.Context, tool *sampling.Tool, t backend.Target, length time.Duration, cache *symbols.Cache) (*Sampled, error) {
+// If named is set, Python names its functions.
+func (e *Engine) Sample(ctx context.Context, tool *sampling.Tool, t backend.Target, length time.Duration, named bool, cache *symbols.Cache) (*Sampled, error) {
 	event, err := sampling.Event(e.Cores)
 	if err != nil {
 		return nil, err
 	}
-	s, err := e.start(ctx, t, 0)
+	at := backend.Pinned(e.CPU, 0)
+	if named {
+		at.Wrap = askForNames
+	}
+	s, err := t.Backend.Start(ctx, []suite.Case{t.Case}, at)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +112,13 @@ func (e *Engine) Sample(ctx context.Context, tool *sampling.Tool, t backend.Targ
 	if result.Samples() == 0 {
 		return nil, errors.New("no sample fell in the calls, which spend next to no time in user mode: they wait, or work in the kernel")
 	}
+	result.Notes = append(result.Notes, result.PythonNotes()...)
 	return result, nil
+}
+
+func askForNames(l build.Launch, _ string) build.Launch {
+	l.Env = append(slices.Clip(l.Env), perfmap.Ask())
+	return l
 }
 
 // callTime returns about how many nanoseconds a call takes, with any reset.

@@ -12,6 +12,7 @@ import (
 	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/host/proc"
 	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/perfmap"
 	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
@@ -44,7 +45,7 @@ func Callgrind(ctx context.Context, tool *valgrind.Tool, c Command, opts valgrin
 	}
 	tree := total.Tree
 	r.Processes = total.Processes
-	r.Warnings = slices.Concat(r.Warnings, total.Warnings, unknownCallers(tree))
+	r.Warnings = slices.Concat(r.Warnings, total.Warnings, unknownCallers(tree), pythonWarnings(tree))
 	naming := calltree.Options{Symbols: &cache, Path: relative()}
 	r.Calls, r.Profile = tree.CallCounts(naming), tree.Profile(naming)
 	r.Warnings = append(r.Warnings, staleSources(r.Profile)...)
@@ -53,6 +54,18 @@ func Callgrind(ctx context.Context, tool *valgrind.Tool, c Command, opts valgrin
 		r.Profile.Comments = append([]string{"Valgrind options: " + strings.Join(tool.Extra, " ")}, r.Warnings...)
 	}
 	return r, nil
+}
+
+// pythonWarnings says what a profile of Python lacks, or what is in its total besides.
+func pythonWarnings(tree *calltree.Tree) []string {
+	interpreter := perfmap.InterpreterIn(tree)
+	if note, old := perfmap.TooOld(interpreter); old {
+		return []string{note}
+	}
+	if interpreter != "" && perfmap.Named(tree) {
+		return []string{"naming Python's functions makes each call of one cost more, and that is in the total. " + perfmap.Variable + "=0 turns it off"}
+	}
+	return nil
 }
 
 func failure(ctx context.Context, program string, state *os.ProcessState, log string) error {

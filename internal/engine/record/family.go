@@ -13,6 +13,7 @@ import (
 
 	"github.com/attrib/attrib/internal/engine/valgrind"
 	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/perfmap"
 	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
@@ -116,7 +117,7 @@ func (f Family) Sum(depth int, cache *symbols.Cache) (Total, error) {
 	kept, _ := filepath.Glob(filepath.Join(f.Dir, "kept", "*"))
 	var total Total
 	sum, merged := &calltree.Tree{}, 0
-	ended := map[string]bool{}
+	ended, names := map[string]bool{}, mapReader()
 	for _, path := range append(paths, kept...) {
 		pid, _, numbered := strings.Cut(strings.TrimPrefix(filepath.Base(path), "dump."), ".")
 		t, startUp, err := readDump(path, depth)
@@ -127,6 +128,7 @@ func (f Family) Sum(depth int, cache *symbols.Cache) (Total, error) {
 		if t == nil {
 			continue
 		}
+		t = names(pid).Name(t)
 		if startUp {
 			total.StartUp += t.Total()[0]
 		}
@@ -149,6 +151,18 @@ func (f Family) Sum(depth int, cache *symbols.Cache) (Total, error) {
 			total.Unfinished, total.Processes))
 	}
 	return total, nil
+}
+
+// mapReader returns a function that reads each process's perf map once.
+func mapReader() func(pid string) *perfmap.Map {
+	maps := map[string]*perfmap.Map{}
+	return func(pid string) *perfmap.Map {
+		if _, known := maps[pid]; !known {
+			number, _ := strconv.Atoi(pid)
+			maps[pid] = perfmap.Read(number)
+		}
+		return maps[pid]
+	}
 }
 
 // readDump returns a nil tree for a dump that its process did not finish.

@@ -55,6 +55,7 @@ func Perf(ctx context.Context, c Command, frequency, depth int) (*Result, error)
 	}
 	r.Profile = recording.Profile(calltree.Options{Symbols: &symbols.Cache{}, Path: relative()}, depth)
 	r.Processes, r.Warnings, r.Sampled = recording.Processes, recording.Warnings(), recording.Describe()
+	r.Warnings = append(r.Warnings, recording.PythonNotes()...)
 	r.Warnings = append(r.Warnings, staleSources(r.Profile)...)
 	return r, nil
 }

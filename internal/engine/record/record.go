@@ -17,6 +17,7 @@ import (
 
 	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/host/proc"
+	"github.com/attrib/attrib/internal/trace/perfmap"
 )
 
 // A Command is what to record. It runs in the user's folder and environment.
@@ -75,6 +76,9 @@ func (c Command) run(ctx context.Context, profiler, env []string) (*os.ProcessSt
 	}
 	cmd := exec.CommandContext(ctx, profiler[0], append(profiler[1:], c.Args...)...)
 	cmd.Env = append(append(os.Environ(), env...), tag)
+	if os.Getenv(perfmap.Variable) == "" {
+		cmd.Env = append(cmd.Env, perfmap.Ask())
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
 	cmd.WaitDelay = terminateGrace
 	cmd.Cancel = func() error {

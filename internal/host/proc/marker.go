@@ -16,3 +16,12 @@ func RemoveAtExit(marker string) error {
 	}
 	return os.Symlink(marker, filepath.Join(root, "marker."+rand.Text()))
 }
+
+// RemoveFileAtExit has a file removed when the program ends, on Linux even if it is killed.
+func RemoveFileAtExit(path string) error {
+	root, err := scratchRoot()
+	if err != nil {
+		return err
+	}
+	return os.Symlink(path, filepath.Join(root, "file."+rand.Text()))
+}

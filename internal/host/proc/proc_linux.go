@@ -99,6 +99,7 @@ read -r _
 for note in "$1"/group.*; do [ -e "$note" ] && kill -s KILL -- "-${note##*.}"; done
 for file in $(grep -lszxF "$2" /proc/[0-9]*/environ); do file=${file#/proc/}; kill -s KILL "${file%/*}"; done
 for note in "$1"/marker.*; do [ -e "$note" ] && dir=$(readlink "$note") && { rm -rf "${dir%/*}" || { chmod -R u+rwx "${dir%/*}"; rm -rf "${dir%/*}"; }; }; done
+for note in "$1"/file.*; do [ -e "$note" ] && rm -f "$(readlink "$note")"; done
 rm -rf "$1" || { chmod -R u+rwx "$1"; sleep 1; rm -rf "$1"; }`
 
 func startJanitor(root string) (stop func(), err error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/attrib/attrib/internal/trace/perfmap"
 	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
@@ -158,12 +159,15 @@ func (t *tally) frames(location *profile.Location, how tallying) []frame {
 
 func (t *tally) add(stack []frame, cost int64) {
 	t.total += cost
-	leaf := stack[0]
+	leaf, callers := stack[0], stack[1:]
+	if len(callers) > 0 && perfmap.Serves(leaf.object, callers[0].object) {
+		leaf, callers = callers[0], callers[1:]
+	}
 	function := t.functions[leaf.name]
 	function.self += cost
 	function.at[leaf.at] += cost
-	if len(stack) > 1 {
-		function.under[stack[1].name] += cost
+	if len(callers) > 0 {
+		function.under[callers[0].name] += cost
 	}
 	if leaf.inlined {
 		function.inside[stack[1].name] += cost

@@ -35,6 +35,7 @@ func Run(ctx context.Context, spec pipeline.Spec, operation, by, metric string, 
 	// What one size leaves in the allocator would bend the next one's exponent.
 	spec.Count = new(*spec.Count)
 	spec.Count.Options.Isolate, spec.Unjudged, spec.Ungated = true, true, true
+	spec.Functions = true
 	other, err := p.Prepare(ctx, spec)
 	if err != nil {
 		return nil, err

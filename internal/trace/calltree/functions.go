@@ -105,7 +105,8 @@ func (t *Tree) calls(open func(path string) *symbols.Object) map[identity]int64 
 		for _, call := range c.Calls {
 			callee := identity{call.Callee, call.CalleeFile, call.CalleeObject}
 			kind := symbols.Calls
-			if callee == (identity{c.Stack[0], c.File, c.Object}) {
+			// A script's function, whose object is a mark such as [script], has no jumps.
+			if callee == (identity{c.Stack[0], c.File, c.Object}) && !strings.HasPrefix(c.Object, "[") {
 				kind = open(c.Object).Transfer(call.Address)
 			}
 			if kind == symbols.Calls {

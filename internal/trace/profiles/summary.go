@@ -9,6 +9,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/perfmap"
 	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
@@ -74,6 +75,8 @@ func Summarize(p *profile.Profile, sourceDirs ...string) Summary {
 		}
 		byFunction[f] = byName[name]
 	}
+	// An interpreter's lines are left out on purpose where the script's are known.
+	scripted := slices.ContainsFunc(p.Mapping, func(m *profile.Mapping) bool { return m.File == perfmap.Object })
 	own, unlined := map[profile.Line]int64{}, map[string]int64{}
 	for n, sample := range p.Sample {
 		v := sample.Value[event]
@@ -87,7 +90,7 @@ func Summarize(p *profile.Profile, sourceDirs ...string) Summary {
 				if depth == 0 && i == 0 {
 					t.Self += v
 					own[profile.Line{Function: line.Function, Line: line.Line}] += v
-					if line.Line == 0 && location.Mapping != nil {
+					if line.Line == 0 && location.Mapping != nil && !scripted {
 						unlined[location.Mapping.File] += v
 					}
 				}

@@ -25,8 +25,8 @@ func SourceName(name, file string) string {
 	if !strings.ContainsAny(name, ".@[") && !strings.Contains(name, "::h") {
 		return name
 	}
-	// Go's main.cold is a function of package main.
-	if strings.HasSuffix(file, ".go") {
+	// Go's main.cold is a function of package main, and Python's names are alike.
+	if strings.HasSuffix(file, ".go") || strings.HasSuffix(file, ".py") {
 		return name
 	}
 	for {
@@ -48,8 +48,10 @@ func IsLibc(object string) bool { return libc.MatchString(path.Base(object)) }
 
 // InProject reports whether a profile's file is the project's: those have relative paths.
 // Distributions build libc with relative paths too, such as ./malloc/malloc.c.
+// A Python environment may lie in the project's folder, and is no part of it.
 func InProject(file, object string) bool {
-	return file != "" && file != "???" && !path.IsAbs(file) && !strings.HasPrefix(file, "<") && !IsLibc(object)
+	return file != "" && file != "???" && !path.IsAbs(file) && !strings.HasPrefix(file, "<") && !IsLibc(object) &&
+		!strings.Contains(file, "/lib/python3.")
 }
 
 // Namesake returns the name of a function in one of several files that each have

@@ -3,13 +3,13 @@ package sampling
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/google/pprof/profile"
 
 	"github.com/attrib/attrib/internal/trace/calltree"
+	"github.com/attrib/attrib/internal/trace/perfmap"
 	"github.com/attrib/attrib/internal/trace/symbols"
 )
 
@@ -31,15 +31,19 @@ func Unnamed(object string) string {
 // A Symbolizer names frames.
 type Symbolizer struct {
 	object func(path string) *symbols.Object
+	maps   map[string]*perfmap.Map // by object; nil for one that is no map
 }
 
 // NewSymbolizer returns a Symbolizer that reads objects through a cache.
 func NewSymbolizer(cache *symbols.Cache) *Symbolizer {
-	return &Symbolizer{cache.Opener()}
+	return &Symbolizer{cache.Opener(), map[string]*perfmap.Map{}}
 }
 
 // Function returns the function that holds a frame, and the frame's address, or 0.
 func (s *Symbolizer) Function(f Frame) (name string, address uint64) {
+	if function, ok := s.generated(f); ok {
+		return function.Name, 0
+	}
 	object := s.object(f.Object)
 	if address, ok := object.Address(f.Offset); ok {
 		if frames := object.Resolve(address); len(frames) > 0 && frames[len(frames)-1].Function != "" {
@@ -59,27 +63,15 @@ const SamplesType = "samples"
 // event. A stack keeps depth callers at most.
 func (r *Recording) Profile(opts calltree.Options, depth int) *profile.Profile {
 	b := calltree.NewBuilder([]string{r.Event, SamplesType}, opts)
-	p, names := b.Tables(), NewSymbolizer(opts.Symbols)
+	p := b.Tables()
 	if r.Event == "cpu-clock" {
 		p.SampleType[0].Unit, p.PeriodType.Unit = "nanoseconds", "nanoseconds"
 	}
 	p.Period = max(1, r.Weight()/max(1, r.Samples()))
-	locations := map[Frame]*profile.Location{}
+	l := newLocator(b, opts.Symbols)
+	named := l.anyGenerated(r)
 	for _, stack := range r.Stacks {
-		frames := stack.Frames
-		if len(frames) == 0 {
-			frames = []Frame{Mark(Unknown)}
-		} else if len(frames) > depth+1 {
-			frames = append(slices.Clip(frames[:depth+1]), Mark(calltree.Truncated))
-		}
-		sample := &profile.Sample{Value: []int64{stack.Weight, stack.Samples}}
-		for _, frame := range frames {
-			if locations[frame] == nil {
-				name, address := names.Function(frame)
-				locations[frame] = b.Location(name, frame.Object, address)
-			}
-			sample.Location = append(sample.Location, locations[frame])
-		}
+		sample := &profile.Sample{Value: []int64{stack.Weight, stack.Samples}, Location: l.locations(stack.Frames, depth, named)}
 		p.Sample = append(p.Sample, sample)
 	}
 	b.TellApart()
