@@ -108,6 +108,11 @@ func (r *Reader) costs(line []byte, i int, rec *Record, self bool) error {
 		default:
 			v, i, ok = number(line, i)
 		}
+		// Callgrind finds a call's cost by subtraction, and prints it unsigned. If the
+		// counters were zeroed during the call, that can go below zero, which says nothing of the cost.
+		if !self && v > maxCost && sign != '-' {
+			v = 0
+		}
 		if !ok || v > maxCost || i < len(line) && !isSpace(line[i]) {
 			return fmt.Errorf("damaged: a cost in %s is not a whole number below 2^63", quote(line))
 		}
@@ -130,7 +135,7 @@ func (r *Reader) costs(line []byte, i int, rec *Record, self bool) error {
 func number(b []byte, i int) (v uint64, end int, ok bool) {
 	start := i
 	for ; i < len(b) && b[i]-'0' <= 9; i++ {
-		if v > (math.MaxUint64-9)/10 {
+		if v >= math.MaxUint64/10 && (v > math.MaxUint64/10 || b[i]-'0' > math.MaxUint64%10) {
 			return 0, i, false
 		}
 		v = v*10 + uint64(b[i]-'0')

@@ -330,3 +330,11 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestACallWhoseCostWrappedAroundCostsNothing(t *testing.T) {
+	r := NewReader(strings.NewReader("events: A\nfn=f\ncfn=g\ncalls=1 1\n1 18446744073709551615\n"))
+	var call Record
+	if err := r.Read(&call); err != nil || call.Calls != 1 || call.Costs[0] != 0 {
+		t.Errorf("got %+v, %v", call, err)
+	}
+}

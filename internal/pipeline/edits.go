@@ -52,7 +52,9 @@ func (m *measurement) edits(ctx context.Context, was, now *backend.Backend) expl
 func (m *measurement) baselineTree(ctx context.Context, was *backend.Backend) (commit string, laid []string, err error) {
 	builder := m.project.Builder
 	if was != nil && was.Program.Commit != "" {
-		laid, err = builder.Laid(ctx, m.project.parts[was].entry.Recipe)
+		if !was.Program.OwnHarness() {
+			laid, err = builder.Laid(ctx, m.project.parts[was].entry.Recipe)
+		}
 		return was.Program.Commit, laid, err
 	}
 	saved := m.paired.Other.Saved

@@ -133,6 +133,12 @@ func wakesAnother(context *calltree.Context) bool {
 	return context.Total(0) != 0 && slices.Contains(goWakers, context.Stack[0]) && !under(context, goOwnWaking)
 }
 
+// wakesWaiter reports whether a context wakes a goroutine that was waiting. Only the first
+// call of a run may do so, as by sending on a channel, although all of them hand it work.
+func wakesWaiter(context *calltree.Context) bool {
+	return wakesAnother(context) && context.Stack[0] == "runtime.ready"
+}
+
 // ofTheCalls returns a run's warnings, less the one about goroutines if only its set-up started them.
 func ofTheCalls(warnings []string, calls *calltree.Tree) []string {
 	if slices.ContainsFunc(calls.Contexts, wakesAnother) {

@@ -92,9 +92,13 @@ func (runs Runs) read(w Window, first, r *Reading) error {
 	if err != nil {
 		return err
 	}
+	woke := slices.ContainsFunc(long.Tree.Contexts, wakesWaiter)
 	r.WarmUp, r.Calls, r.Tree = w.WarmUp, w.Calls, long.Tree
 	r.Tree.Add(short.Tree, -1)
-	r.SetAside, r.Inexact, r.Warnings = long.SetAside-short.SetAside, long.Inexact || short.Inexact, ofTheCalls(long.Warnings, r.Tree)
+	r.SetAside, r.Inexact, r.Warnings = long.SetAside-short.SetAside, long.Inexact || short.Inexact, long.Warnings
+	if !woke {
+		r.Warnings = ofTheCalls(r.Warnings, r.Tree)
+	}
 	for _, note := range slices.Concat(long.Notes, short.Notes) {
 		r.Note(note)
 	}

@@ -37,7 +37,8 @@ func Executables(ctx context.Context, dir string, options []string) ([]Executabl
 	}
 	var said proc.Tail
 	cmd := exec.Command("cmake", slices.Concat([]string{"-S", dir, "-B", build, "-DCMAKE_BUILD_TYPE=Release"}, options)...)
-	cmd.Stderr = &said
+	// CMake names a missing package on its standard output.
+	cmd.Stdout, cmd.Stderr = &said, &said
 	if err := proc.Run(ctx, cmd); err != nil {
 		return nil, fmt.Errorf("cmake does not configure the project: %w\n%s", err, said.Lines(20))
 	}
