@@ -206,19 +206,22 @@ func TestActionlint(t *testing.T) {
 }
 
 func TestGitLabRecipe(t *testing.T) {
-	var recipe map[string]struct {
-		Variables map[string]string
-		Script    []string
-	}
+	var recipe map[string]struct{ Script []string }
 	if err := yaml.Unmarshal([]byte(documentedYAML(t, "attrib:")[0]), &recipe); err != nil {
 		t.Fatal(err)
 	}
-	p, _ := newPullRequest(t)
-	p.shell("find . -mindepth 1 -delete; git clone -q -b change ../origin .")
-	cache := strings.Replace(recipe["attrib"].Variables["ATTRIB_CACHE"], "$CI_PROJECT_DIR", p.dir, 1)
-	p.env = append(p.env, "ATTRIB_CACHE="+cache, "CI_MERGE_REQUEST_DIFF_BASE_SHA="+p.atOrigin("fork-point"))
-	script := strings.Replace(strings.Join(recipe["attrib"].Script, "\n"), "--go ./...", "--case a.op.1 --calls 2 --no-clock", 1)
-	if out := p.shell(script + " || echo status $?; ls .attrib"); !regexp.MustCompile(`(?s)rose past the limit\nstatus 1.*report.html`).MatchString(out) {
-		t.Errorf("the recipe printed:\n%s", out)
+	// A pipeline for merged results has both variables, and another only the first.
+	script := `attrib() { echo "$@"; }; CI_MERGE_REQUEST_DIFF_BASE_SHA=fork; ` + strings.Join(recipe["attrib"].Script, "\n")
+	for target, want := range map[string]string{"": "fork", "target": "target"} {
+		cmd := exec.Command("sh", "-c", script)
+		cmd.Env = []string{"CI_MERGE_REQUEST_TARGET_BRANCH_SHA=" + target}
+		out, err := cmd.Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		count, flags, _ := newRoot(&app{}).Find(strings.Fields(string(out)))
+		if err := count.ParseFlags(flags); err != nil || count.Flag("baseline").Value.String() != want {
+			t.Errorf("the recipe runs %q, with error %v; want the baseline %s", out, err, want)
+		}
 	}
 }

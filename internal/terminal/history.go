@@ -30,6 +30,7 @@ func (p *Printer) history(run *store.Run) {
 	h.creep()
 	h.gaps()
 	h.changes()
+	p.missingAmounts(run)
 }
 
 // courses prints each case's first figure, and any other of its figures that has a step or creep.
@@ -43,10 +44,11 @@ func (h historyPrinter) courses() {
 		}
 	}
 	var rows [][]string
-	previous, inexact := "", false
+	previous, inexact, hidden := "", false, false
 	for _, course := range format.Courses(h.run) {
 		name, quiet := h.Name(course.Key, course.Backend), !slices.ContainsFunc(found, course.Has)
 		if quiet && name == previous {
+			hidden = true
 			continue
 		}
 		previous = name
@@ -66,6 +68,9 @@ func (h historyPrinter) courses() {
 	h.Table("lllrr", []string{"case", "per call", "course", "first → last", "change"}, rows)
 	if inexact {
 		h.Line("  %s", h.Dim(format.InexactLegend))
+	}
+	if hidden && !h.run.Incomplete {
+		h.Line("  %s", h.Dim("The other figures have no step and no creep."))
 	}
 }
 

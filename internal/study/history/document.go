@@ -65,7 +65,7 @@ func (s *survey) commit(at int) store.Commit {
 	for _, name := range s.names {
 		if r := s.points[at][name]; r != nil && r.Error != pipeline.NoCase {
 			figures := r.Case
-			figures.Functions, figures.Notes = nil, nil
+			figures.Notes = nil
 			commit.Cases = append(commit.Cases, figures)
 		}
 	}
@@ -73,7 +73,7 @@ func (s *survey) commit(at int) store.Commit {
 	case len(s.names) == 0 || len(s.measuredAt(at)) > 0:
 	case len(commit.Cases) == 0:
 		commit.Gap = "has none of the cases"
-	case commit.Cases[0].Error == pipeline.NoBuild || commit.Cases[0].Error == pipeline.NoStart:
+	case slices.Contains([]string{pipeline.NoBuild, pipeline.NoStart, notHere}, commit.Cases[0].Error):
 		commit.Gap, commit.Cases = commit.Cases[0].Error, nil
 	default:
 		commit.Gap = "fails every case"

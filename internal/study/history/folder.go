@@ -70,9 +70,7 @@ func (f *folder) answers(commit string) map[string]*store.Run {
 			f.log.Warn("a file of the store is passed over: %v", err)
 			continue
 		}
-		for i := range run.Cases {
-			run.Cases[i].Remembered = run.Cases[i].Error == ""
-		}
+		recalled(run)
 		questions, _ := run.Header[questionsKey].([]any)
 		for _, value := range questions {
 			question, _ := value.(string)
@@ -82,6 +80,18 @@ func (f *folder) answers(commit string) map[string]*store.Run {
 		}
 	}
 	return newest
+}
+
+// recalled marks a document's counts as remembered, and drops the paths of profiles that are gone.
+func recalled(run *store.Run) {
+	for i := range run.Cases {
+		run.Cases[i].Remembered = run.Cases[i].Error == ""
+	}
+	for i := range run.Comparisons {
+		if _, err := os.Stat(run.Comparisons[i].Profile); err != nil {
+			run.Comparisons[i].Profile = ""
+		}
+	}
 }
 
 // keep saves a document as the answer to some questions. A failure does not stop the history, which reports it at the end.

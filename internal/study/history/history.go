@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/metric"
 	"github.com/attrib/attrib/internal/pipeline"
 	"github.com/attrib/attrib/internal/suite/shard"
 	"github.com/attrib/attrib/store"
@@ -54,9 +54,11 @@ func Run(ctx context.Context, spec pipeline.Spec, plan Plan, log backend.Log) (*
 		return nil, err
 	}
 	run := s.document()
+	run.Warnings = slices.Concat(m.warnings, run.Warnings)
 	if err == nil {
-		err = errors.Join(errors.Join(selected.Failures...), s.unfollowed(slices.Concat(plan.Metrics, slices.Sorted(maps.Keys(spec.Gate.Metrics)))))
+		err = errors.Join(errors.Join(selected.Failures...), s.unfollowed(m.named(plan)))
 	}
+	err = errors.Join(m.failure, err)
 	run.Incomplete = run.Incomplete || err != nil
 	if part := spec.Choice.Shard.String(); part != "" {
 		whole := []string{commits.commits[0].Hash + " by " + plan.Stride.String()}
@@ -81,6 +83,9 @@ func (m *meter) prepare(ctx context.Context, plan Plan) (line, error) {
 	if _, err := p.Prepare(ctx, m.spec); err != nil {
 		return line{}, err
 	}
+	if err := m.checkMetrics(plan); err != nil {
+		return line{}, err
+	}
 	if m.limits.gate, err = p.Gate(m.spec); err != nil {
 		return line{}, err
 	}
@@ -88,6 +93,27 @@ func (m *meter) prepare(ctx context.Context, plan Plan) (line, error) {
 		m.folder, err = openFolder(plan.Store, m.log)
 	}
 	return commits, err
+}
+
+// named returns the metrics that the user has named, in a limit or to be followed.
+func (m *meter) named(plan Plan) []string {
+	return slices.Concat(plan.Metrics, slices.Sorted(maps.Keys(m.spec.Gate.Metrics)))
+}
+
+// checkMetrics refuses figures that no commit could have.
+func (m *meter) checkMetrics(plan Plan) error {
+	if engine := m.spec.Count.Engine; engine != nil {
+		if !engine.CountsWork() && len(plan.Metrics) == 0 {
+			return fmt.Errorf("history follows instructions, and %s does not count them here.\nUse --engine callgrind, or choose a figure with --metric", engine.Name())
+		}
+		return nil
+	}
+	for _, word := range m.named(plan) {
+		if _, known := metric.Find(word); !known {
+			return fmt.Errorf("there is no figure %q.\nChoose instructions, allocs, bytes or peak, or an event of --cache-sim", word)
+		}
+	}
+	return nil
 }
 
 // unfollowed returns an error for a case that no commit has a figure of, or none of a metric
@@ -111,10 +137,6 @@ func (s *survey) unfollowed(words []string) error {
 			if _, err := pipeline.FigureOf(last, word); !slices.ContainsFunc(course, has) {
 				return err
 			}
-		}
-		if len(s.metrics(last)) == 0 && len(words) == 0 {
-			return fmt.Errorf("history needs a count of instructions, and %s gives only %s here.\nUse --engine callgrind, or choose a figure with --metric",
-				cmp.Or(course[0].run.Engine, "the engine"), last.Event())
 		}
 	}
 	return nil

@@ -3,9 +3,9 @@ package history
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/attrib/attrib/internal/backend"
@@ -41,11 +41,13 @@ type meter struct {
 	targets   []backend.Target
 	terms     map[backend.Name]string
 	rehearsed map[*backend.Backend]bool
-	explained bool // The user has been shown why a commit cannot be measured.
+	explained bool     // The user has been shown why a commit cannot be measured.
+	warnings  []string // about comparisons
+	failure   error    // the first that was not a commit's own fault
 }
 
 // ask looks some cases up in the store, and has measure answer for the rest.
-func (m *meter) ask(ctx context.Context, commit checkout.Commit, questions map[backend.Name]string, measure func([]backend.Target) (*store.Run, error)) (answers, error) {
+func (m *meter) ask(ctx context.Context, commit checkout.Commit, questions map[backend.Name]string, measure func([]backend.Target) (*pipeline.Result, error)) (answers, error) {
 	stored := map[string]*store.Run{}
 	if !m.spec.Count.Fresh {
 		stored = m.folder.answers(commit.Hash)
@@ -64,19 +66,15 @@ func (m *meter) ask(ctx context.Context, commit checkout.Commit, questions map[b
 		return found, context.Cause(ctx)
 	}
 	defer m.project.Retain(backend.Distinct(m.targets))
-	run, err := measure(open)
+	result, err := measure(open)
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
+	run, doubtful := result.Run, unsettled(result)
 	run.Header["commit"], run.Header["dirty"] = commit.Hash, false
-	// A worker may have failed by chance, and is cheap to try again. A build that fails is not.
-	doubtful := map[backend.Name]bool{}
 	for i := range run.Cases {
 		c := &run.Cases[i]
-		c.Functions = slices.Clone(c.Functions[:min(len(c.Functions), keptFunctions)])
-		if c.Error != "" && c.Error != pipeline.NoBuild && c.Error != pipeline.NoCase {
-			doubtful[nameOf(c)] = true
-		}
+		c.Functions = c.Functions[:min(len(c.Functions), keptFunctions)]
 	}
 	var settled []string
 	for _, t := range open {
@@ -89,12 +87,32 @@ func (m *meter) ask(ctx context.Context, commit checkout.Commit, questions map[b
 	return found, nil
 }
 
+// unsettled returns the cases that are not to be stored. A worker may have failed
+// by chance, and is cheap to try again. A build that fails is not.
+func unsettled(result *pipeline.Result) map[backend.Name]bool {
+	names := map[backend.Name]bool{}
+	for _, c := range result.Run.Cases {
+		if c.Error != "" && c.Error != pipeline.NoBuild && c.Error != pipeline.NoCase {
+			names[nameOf(&c)] = true
+		}
+	}
+	for _, o := range result.Outcomes {
+		if untested(o) {
+			names[o.Now.Target.Name()] = true
+		}
+	}
+	return names
+}
+
+// untested reports whether a count moved, and could not be taken in other layouts.
+func untested(o pipeline.Outcome) bool { return o.Layout != nil && o.Layout.Verdict == nil }
+
 func nameOf(c *store.Case) backend.Name { return backend.Name{Backend: c.Backend, Key: c.Key()} }
 
 // figures returns every case at a commit. One that cannot be measured there has an Error.
 func (m *meter) figures(ctx context.Context, commit checkout.Commit) (answers, error) {
 	m.log.subject = commit.Short()
-	return m.ask(ctx, commit, m.terms, func(targets []backend.Target) (*store.Run, error) {
+	return m.ask(ctx, commit, m.terms, func(targets []backend.Target) (*pipeline.Result, error) {
 		s, err := m.sideAt(ctx, commit, targets)
 		if err != nil {
 			return nil, err
@@ -105,10 +123,11 @@ func (m *meter) figures(ctx context.Context, commit checkout.Commit) (answers, e
 				paired.Pairs = append(paired.Pairs, pipeline.Pair{Now: own})
 			}
 		}
-		run, err := m.measure(ctx, pipeline.Spec{Count: m.spec.Count}, paired)
+		result, err := m.measure(ctx, pipeline.Spec{Count: m.spec.Count}, paired)
 		if err != nil {
 			return nil, err
 		}
+		run := result.Run
 		run.Cases = append(run.Cases, s.missing...)
 		if s.ownHarness {
 			run.Header[ownHarnessKey] = true
@@ -117,7 +136,7 @@ func (m *meter) figures(ctx context.Context, commit checkout.Commit) (answers, e
 			run.Header[replacedKey] = format.Some(s.terms.Replaced, 10)
 		}
 		run.Notes = append(run.Notes, build.Terms{Shared: s.terms.Shared, Unseen: s.terms.Unseen}.Notes()...)
-		return run, nil
+		return result, nil
 	})
 }
 
@@ -132,7 +151,7 @@ func (m *meter) compare(ctx context.Context, was, now checkout.Commit, names []b
 			questions[t.Name()] = cache.Key(m.terms[t.Name()], was.Hash, m.limits.onWork(t.ID).String())
 		}
 	}
-	return m.ask(ctx, now, questions, func(targets []backend.Target) (*store.Run, error) {
+	return m.ask(ctx, now, questions, func(targets []backend.Target) (*pipeline.Result, error) {
 		before, err := m.sideAt(ctx, was, targets)
 		if err != nil {
 			return nil, err
@@ -142,7 +161,7 @@ func (m *meter) compare(ctx context.Context, was, now checkout.Commit, names []b
 			return nil, err
 		}
 		if missing := slices.Concat(before.missing, after.missing); len(missing) > 0 {
-			return nil, fmt.Errorf("%s cannot be compared with %s, since one of them now %s.\nMeasure them again with --fresh", now.Short(), was.Short(), missing[0].Error)
+			return nil, fmt.Errorf("%s and %s have figures, but cannot be compared, since one of them %s now.\nMend that, or measure them again with --fresh", was.Short(), now.Short(), missing[0].Error)
 		}
 		paired := pipeline.Paired{Other: pipeline.Other{Commit: &was, ID: was.Hash}}
 		for _, t := range targets {
@@ -155,9 +174,9 @@ func (m *meter) compare(ctx context.Context, was, now checkout.Commit, names []b
 	})
 }
 
-func (m *meter) measure(ctx context.Context, spec pipeline.Spec, paired pipeline.Paired) (*store.Run, error) {
+func (m *meter) measure(ctx context.Context, spec pipeline.Spec, paired pipeline.Paired) (*pipeline.Result, error) {
 	if len(paired.Pairs) == 0 {
-		return &store.Run{Saved: time.Now().UTC().Truncate(time.Second), Header: map[string]any{}}, nil
+		return &pipeline.Result{Run: &store.Run{Saved: time.Now().UTC().Truncate(time.Second), Header: map[string]any{}}}, nil
 	}
 	for _, pair := range paired.Pairs {
 		paired.All = append(paired.All, pair.Now)
@@ -169,108 +188,12 @@ func (m *meter) measure(ctx context.Context, spec pipeline.Spec, paired pipeline
 	// The history has one such note for all its commits.
 	remembered := pipeline.RememberedNotes(result.Run.Cases)
 	result.Run.Notes = slices.DeleteFunc(result.Run.Notes, func(note string) bool { return slices.Contains(remembered, note) })
-	return result.Run, nil
-}
-
-// A side is some cases at one commit, built and ready to run.
-type side struct {
-	targets    map[backend.Name]backend.Target
-	missing    []store.Case // the others, with the reason as their Error
-	terms      build.Terms
-	ownHarness bool
-}
-
-func (m *meter) sideAt(ctx context.Context, commit checkout.Commit, targets []backend.Target) (*side, error) {
-	s := &side{targets: map[backend.Name]backend.Target{}}
-	for _, latest := range backend.Distinct(targets) {
-		b, err := m.project.At(ctx, latest, commit)
-		reason := pipeline.Unmeasurable(err)
-		if ctx.Err() != nil || err != nil && reason == "" {
-			return nil, cmp.Or(context.Cause(ctx), err)
-		}
-		if err != nil {
-			m.explain(reason, err)
-			b = &backend.Backend{}
-		}
-		var pairs []pipeline.Pair
-		for _, t := range targetsOf(latest, targets) {
-			if own, has := b.Find(t.Case); has {
-				s.targets[t.Name()] = own
-				pairs = append(pairs, pipeline.Pair{Now: own})
-			} else {
-				s.missing = append(s.missing, store.Case{ID: t.ID, Backend: latest.Name, Labels: t.Labels, Error: cmp.Or(reason, pipeline.NoCase)})
-			}
-		}
-		if len(pairs) == 0 {
-			continue
-		}
-		terms, err := m.vet(ctx, latest, pairs)
-		if err != nil {
-			return nil, fmt.Errorf("at %s, %w", commit.Short(), err)
-		}
-		s.terms = s.terms.Join(terms)
-		s.ownHarness = s.ownHarness || b.Program.OwnHarness()
-	}
-	return s, nil
-}
-
-func targetsOf(b *backend.Backend, targets []backend.Target) []backend.Target {
-	return slices.DeleteFunc(slices.Clone(targets), func(t backend.Target) bool { return t.Backend != b })
-}
-
-// vet checks a commit's worker against the newest. One that ran an installed copy of
-// the project would have a flat course, and only a side that differs can show that.
-func (m *meter) vet(ctx context.Context, latest *backend.Backend, pairs []pipeline.Pair) (build.Terms, error) {
-	if !m.rehearsed[latest] {
-		m.rehearsed[latest] = true
-		var own []pipeline.Pair
-		for _, t := range targetsOf(latest, m.targets) {
-			own = append(own, pipeline.Pair{Now: t})
-		}
-		if err := pipeline.Vet(ctx, own); err != nil {
-			return build.Terms{}, err
+	for _, o := range result.Outcomes {
+		if untested(o) && ctx.Err() == nil {
+			m.warnings = append(m.warnings, fmt.Sprintf("%s at %s: %s", o.Now.Target.Key(), m.log.subject, strings.Join(o.Layout.Notes, "; ")))
 		}
 	}
-	if err := pipeline.Vet(ctx, pairs); err != nil {
-		return build.Terms{}, err
-	}
-	return build.Check(latest.Program, pairs[0].Now.Backend.Program)
-}
-
-// explain shows the whole error of the first commit that does not build or start. Most others fail alike.
-func (m *meter) explain(reason string, err error) {
-	if reason != pipeline.NoCase && !m.explained {
-		m.explained = true
-		m.log.Note("%v", err)
-	}
-}
-
-// mostBroken is how many commits at the end of a range are tried, for one that names the cases.
-const mostBroken = 10
-
-// selectCases finds the cases at the newest commit at which all their backends work, or else most of them.
-func (m *meter) selectCases(ctx context.Context, commits []checkout.Commit) (pipeline.Selected, error) {
-	var best pipeline.Selected
-	var failure error
-	for _, commit := range slices.Backward(commits[max(0, len(commits)-mostBroken):]) {
-		m.log.subject = commit.Short()
-		selected, err := m.project.SelectAt(ctx, m.spec.Choice, commit)
-		failure = cmp.Or(failure, err)
-		if err == nil && (best.All == nil || len(selected.Failures) < len(best.Failures)) {
-			best = selected
-		}
-		m.project.Retain(backend.Distinct(best.All))
-		if pipeline.Unmeasurable(errors.Join(err, errors.Join(selected.Failures...))) == "" {
-			break
-		}
-	}
-	if best.All == nil || ctx.Err() != nil {
-		return best, cmp.Or(context.Cause(ctx), failure)
-	}
-	m.targets = best.Targets
-	var err error
-	m.terms, err = m.project.Terms(ctx, m.targets, *m.spec.Count)
-	return best, err
+	return result, nil
 }
 
 // A commitLog says which commit each phase of the progress is about.

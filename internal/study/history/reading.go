@@ -13,16 +13,20 @@ import (
 type reading struct {
 	at int // the commit's position
 	store.Case
-	run *store.Run // the document that it is from
+	run *store.Run // the document that it is from, without its cases
 }
 
 // readings returns the case that each document has for its name.
 func (a answers) readings(at int) map[backend.Name]*reading {
 	found := map[backend.Name]*reading{}
 	for _, run := range a.documents() {
-		for i := range run.Cases {
-			if c := &run.Cases[i]; c.Side != store.Was && a[nameOf(c)] == run {
-				found[nameOf(c)] = &reading{at: at, Case: *c, run: run}
+		// A long history of many cases must fit in memory.
+		bare := new(*run)
+		bare.Cases, bare.Groups = nil, nil
+		for _, c := range run.Cases {
+			if c.Side != store.Was && a[nameOf(&c)] == run {
+				c.Functions = nil
+				found[nameOf(&c)] = &reading{at: at, Case: c, run: bare}
 			}
 		}
 	}
