@@ -10,6 +10,7 @@ static long samples_made;
 static int in_sample;
 
 static void start_sample(void) {
+    if (shared->done) leave_done();
     if (samples_made == 0) {
         instrument();
         request(ZERO);
@@ -22,7 +23,9 @@ static void end_sample(void) {
     in_sample = 0;
     if (++samples_made < SAMPLES) return;
     request(DUMP);
-    leave_done();
+    shared->done = 1;
+    /* divan drops a sample's results after it. Where allocations are watched it must get that far, or they would look like leaks. */
+    if (!attrib_timed) leave_done();
 }
 
 /* divan calibrates until its clock has shown the same step many times, so that clock takes equal steps. */
