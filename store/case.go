@@ -41,8 +41,10 @@ type Case struct {
 	// Remembered says that the count was not taken anew, since one of the same build, files and tools was in the cache.
 	Remembered bool `json:"remembered,omitempty"`
 	// Isolated says whether the case was the first in its process's history.
-	Isolated *bool    `json:"isolated,omitempty"`
-	First    *float64 `json:"first,omitempty"` // the count of the first call
+	Isolated *bool `json:"isolated,omitempty"`
+	// Independent says that it was not, but that it counted the same after other cases than those.
+	Independent bool     `json:"independent,omitempty"`
+	First       *float64 `json:"first,omitempty"` // the count of the first call
 	// PageHeap is the instructions that a Go worker spent fetching memory. They vary, and are not in Counts.
 	PageHeap  float64    `json:"page_heap,omitempty"`
 	Functions []Function `json:"functions,omitempty"`

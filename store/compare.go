@@ -165,7 +165,7 @@ func compareCase(was, now *Case, paired bool) Comparison {
 		c.Functions = compareFunctions(was, now)
 		c.First = compareFirst(was, now, c.Counts[event])
 	}
-	if c.Moved() && (isSet(was.Isolated, false) || isSet(now.Isolated, false)) {
+	if c.Moved() && (isSet(was.Isolated, false) && !was.Independent || isSet(now.Isolated, false) && !now.Independent) {
 		c.Notes = append(c.Notes, "one side shared its process with earlier cases, which can move a count; count it with --isolate")
 	}
 	c.compareAmounts(was, now)

@@ -22,17 +22,28 @@ func (m *measurement) count(ctx context.Context, outcomes []Outcome) []Outcome {
 	m.lookFully(ctx, all)
 	m.alignWindows(ctx, all)
 	m.markMoved(outcomes)
-
-	// Earlier cases move a count through the allocator, so a move must stand without them.
-	shared := where(outcomes, func(o Outcome) bool {
-		return o.Moved && slices.ContainsFunc(o.sides(), func(s *Side) bool { return !s.Count.Isolated || s.Count.Coarse })
-	})
-	if len(shared) > 0 {
-		m.recount(ctx, "recounting alone", shared, m.alone(), m.aloneRequest)
-		m.alignWindows(ctx, shared)
-		m.markMoved(outcomes)
-	}
+	m.recountAlone(ctx, outcomes)
 	return outcomes
+}
+
+// recountAlone counts again the moved cases that shared a process. Earlier cases
+// move a count through the allocator, so a move must stand without them.
+func (m *measurement) recountAlone(ctx context.Context, outcomes []Outcome) {
+	lacking := func(s *Side) bool { return !s.Count.Isolated && !s.Count.Independent || s.Count.Coarse }
+	shared := where(outcomes, func(o Outcome) bool { return o.Moved && slices.ContainsFunc(o.sides(), lacking) })
+	if len(shared) == 0 {
+		return
+	}
+	before := map[*Side]float64{}
+	m.recount(ctx, "recounting alone", shared, m.alone(), func(_ *Outcome, s *Side) (count.Request, bool) {
+		before[s] = s.Count.Instructions()
+		return m.aloneRequest(s), lacking(s)
+	})
+	for _, o := range shared {
+		o.swayed = slices.ContainsFunc(o.sides(), func(s *Side) bool { return s.Count.Instructions() != before[s] })
+	}
+	m.alignWindows(ctx, shared)
+	m.markMoved(outcomes)
 }
 
 // alone returns the options for counting each case in a process of its own.

@@ -31,7 +31,7 @@ func (s *Side) Case() store.Case {
 			c.Steady, c.Followed = new(n.Steady()), n.Course.Reach
 		}
 		c.Isolated, c.First, c.PageHeap = new(n.Isolated), n.First, n.PageHeap
-		c.Remembered = n.Remembered
+		c.Remembered, c.Independent = n.Remembered, n.Independent && !n.Isolated
 		if n.Repeats > 1 {
 			c.Exact = new(n.Exact)
 		}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -37,13 +38,18 @@ done
 `
 
 // A fakeEngine counts early instructions in a case's first 5,000 calls, and late in the others.
-type fakeEngine struct{ requests []count.Request }
+type fakeEngine struct {
+	mu       sync.Mutex
+	requests []count.Request
+}
 
 func (*fakeEngine) Name() string                             { return "fake" }
 func (*fakeEngine) CountsWork() bool                         { return true }
 func (*fakeEngine) Describe(bool) (map[string]any, []string) { return map[string]any{"fake": 1}, nil }
 
 func (e *fakeEngine) Count(_ context.Context, requests []count.Request, opts count.Options) (counts []count.Count) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	e.requests = append(e.requests, requests...)
 	for _, r := range requests {
 		fact := func(key string) float64 { return r.Target.Backend.Facts[key].(float64) }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/attrib/attrib/internal/engine/count"
 	"github.com/attrib/attrib/internal/engine/vary"
 	"github.com/attrib/attrib/internal/judge/gate"
@@ -83,12 +85,15 @@ func (t *trial) wantsMore() bool { return t.err == nil && len(t.evidence.Blind) 
 func (m *measurement) countBlind(ctx context.Context, lab *vary.Lab, trials []*trial) {
 	done, wanted := len(trials[0].evidence.Blind), trials[0].verdict.Variations
 	m.log.Begin("counting in other layouts", 2*len(trials)*(wanted-done))
+	var variations []vary.Variation
 	for n := done + 1; n <= wanted; n++ {
-		live := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.err != nil })
-		for i, counted := range m.countVaried(ctx, lab, vary.Blind(n), live) {
-			t := live[i]
+		variations = append(variations, vary.Blind(n))
+	}
+	for _, pairs := range m.countVariations(ctx, lab, variations, trials) {
+		for i, counted := range pairs {
+			t := trials[i]
 			t.evidence.Blind = append(t.evidence.Blind, counted.pair)
-			t.missed, t.err = cmp.Or(t.missed, counted.missed), counted.err
+			t.missed, t.err = cmp.Or(t.missed, counted.missed), cmp.Or(t.err, counted.err)
 		}
 	}
 	for _, t := range trials {
@@ -105,8 +110,8 @@ func (m *measurement) countHeaps(ctx context.Context, lab *vary.Lab, trials []*t
 		return
 	}
 	m.log.Begin("counting in other heaps", 2*len(trials)*len(vary.Heaps()))
-	for _, v := range vary.Heaps() {
-		for i, counted := range m.countVaried(ctx, lab, v, trials) {
+	for _, pairs := range m.countVariations(ctx, lab, vary.Heaps(), trials) {
+		for i, counted := range pairs {
 			if counted.err == nil && counted.missed == nil {
 				trials[i].evidence.Heaps = append(trials[i].evidence.Heaps, counted.pair)
 			}
@@ -123,30 +128,62 @@ type variedPair struct {
 	missed, err error
 }
 
-func (m *measurement) countVaried(ctx context.Context, lab *vary.Lab, v vary.Variation, trials []*trial) []variedPair {
-	var requests []count.Request
-	for _, t := range trials {
-		for _, s := range t.outcome.sides() {
-			requests = append(requests, count.Request{Target: s.Target, Window: s.Count.Window, Exact: s.Count.Exact})
-		}
-	}
+// countVariations returns each variation's pairs, in the order of the trials. The
+// jobs go to different variations first, since each process must start Valgrind.
+func (m *measurement) countVariations(ctx context.Context, lab *vary.Lab, variations []vary.Variation, trials []*trial) [][]variedPair {
 	opts := m.spec.Count.Options
-	opts.Isolate, opts.Once, opts.Examine, opts.Done = true, true, false, m.log.Step
-	counts := lab.Count(ctx, m.engine, v, requests, opts)
+	atOnce := max(1, min(opts.Jobs, len(variations)))
+	opts.Jobs, opts.Once, opts.Examine, opts.Done = opts.Jobs/atOnce, true, false, m.log.Step
+	pairs := make([][]variedPair, len(variations))
+	var pool errgroup.Group
+	pool.SetLimit(atOnce)
+	for i, v := range variations {
+		pool.Go(func() error {
+			pairs[i] = m.countVaried(ctx, lab, v, trials, opts)
+			return nil
+		})
+	}
+	_ = pool.Wait()
+	return pairs
+}
 
+func (m *measurement) countVaried(ctx context.Context, lab *vary.Lab, v vary.Variation, trials []*trial, opts count.Options) []variedPair {
 	pairs := make([]variedPair, len(trials))
-	for i := range pairs {
-		was, now := counts[2*i], counts[2*i+1]
-		switch {
-		case !was.Counted() || !now.Counted():
-			pairs[i].err = fmt.Errorf("it could not be counted %s: %w", v.Name, cmp.Or(was.Err, now.Err, ctx.Err()))
-		case (was.Missed == nil) != (now.Missed == nil):
-			pairs[i].err = fmt.Errorf("on one side, %w", cmp.Or(was.Missed, now.Missed))
-		default:
-			pairs[i] = variedPair{pair: layout.Pair{Was: split(was.Count), Now: split(now.Count)}, missed: now.Missed}
+	for _, sharing := range []bool{false, true} {
+		opts.Isolate = !sharing
+		var chosen []int
+		var requests []count.Request
+		for i, t := range trials {
+			if t.outcome.mayShareProcess() != sharing {
+				continue
+			}
+			chosen = append(chosen, i)
+			for _, s := range t.outcome.sides() {
+				requests = append(requests, count.Request{Target: s.Target, Window: s.Count.Window, Exact: s.Count.Exact})
+			}
+		}
+		if len(requests) == 0 {
+			continue
+		}
+		counts := lab.Count(ctx, m.engine, v, requests, opts)
+		for j, i := range chosen {
+			pairs[i] = pairOf(ctx, v, counts[2*j], counts[2*j+1])
 		}
 	}
 	return pairs
+}
+
+// mayShareProcess reports whether other cases were shown not to move a case's counts.
+func (o *Outcome) mayShareProcess() bool { return o.Now.Count.Independent && !o.swayed }
+
+func pairOf(ctx context.Context, v vary.Variation, was, now vary.Count) variedPair {
+	switch {
+	case !was.Counted() || !now.Counted():
+		return variedPair{err: fmt.Errorf("it could not be counted %s: %w", v.Name, cmp.Or(was.Err, now.Err, ctx.Err()))}
+	case (was.Missed == nil) != (now.Missed == nil):
+		return variedPair{err: fmt.Errorf("on one side, %w", cmp.Or(was.Missed, now.Missed))}
+	}
+	return variedPair{pair: layout.Pair{Was: split(was.Count), Now: split(now.Count)}, missed: now.Missed}
 }
 
 func (t *trial) result(ctx context.Context) *LayoutTest {

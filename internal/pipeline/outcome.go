@@ -50,6 +50,8 @@ type Outcome struct {
 	Doubted bool
 	// Layout is nil unless its count moved, and was counted again in other layouts.
 	Layout *LayoutTest
+
+	swayed bool // A side counted differently alone than after other cases.
 }
 
 func (o *Outcome) sides() []*Side {

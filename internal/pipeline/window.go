@@ -58,12 +58,12 @@ func (m *measurement) firstRequest(o *Outcome, s *Side) (count.Request, bool) {
 }
 
 // aloneRequest counts a side again, over the window that it has if that is long.
-func (m *measurement) aloneRequest(_ *Outcome, s *Side) (count.Request, bool) {
+func (m *measurement) aloneRequest(s *Side) count.Request {
 	if s.Count.Window.Long {
-		return count.Request{Window: s.Count.Window}, true
+		return count.Request{Window: s.Count.Window}
 	}
 	w, _ := m.askedWindow(s.Target)
-	return count.Request{Window: w}, true
+	return count.Request{Window: w}
 }
 
 // lookFully follows a case for the whole of a long run, if a shorter look has shown a drift.

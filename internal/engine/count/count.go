@@ -19,6 +19,8 @@ type Request struct {
 	Look   Look
 	// Exact says that an earlier count of the case was exact, so that a single reading would recur too.
 	Exact bool
+	// Known, if set, is an exact count of another build of the case. A reading that equals it needs no repeat.
+	Known *Count
 }
 
 // Options say how cases are counted.
@@ -57,13 +59,15 @@ type Count struct {
 	Exact    bool
 	Spreads  map[string]float64 // the range of the repeats, for the events that have one
 	Isolated bool
-	Coarse   bool           // Tree has functions only, and makes no useful profile
-	First    *float64       // the first call's instructions, where the worker lets them be seen
-	PageHeap float64        // instructions of Go's page heap, which are not in Events
-	Tree     *calltree.Tree // totals over the window's calls
-	Notes    []string
-	Warnings []string
-	Err      error `json:"-"` // if set, or if Repeats is 0, there is no count
+	// Independent says that it shared a process, but counted the same after other cases than those.
+	Independent bool
+	Coarse      bool           // Tree has functions only, and makes no useful profile
+	First       *float64       // the first call's instructions, where the worker lets them be seen
+	PageHeap    float64        // instructions of Go's page heap, which are not in Events
+	Tree        *calltree.Tree // totals over the window's calls
+	Notes       []string
+	Warnings    []string
+	Err         error `json:"-"` // if set, or if Repeats is 0, there is no count
 
 	Remembered bool // It was taken from the cache.
 	Unseen     bool // Some process of its backend was not observed.

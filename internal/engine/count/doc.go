@@ -15,7 +15,8 @@
 //     [Runs] does the same for the benchmarks of a framework.
 //  4. Each case is read in two processes, in different seconds of the day. If the
 //     readings agree, the count is exact. If not, three more are taken, and the
-//     count is their median.
+//     count is their median. The other side of a comparison can stand in for the
+//     second reading (repeat.go).
 //  5. The first of those processes also looks for work that the reading missed
 //     (inspect.go), and follows the case along a long run (look.go). If the cost
 //     per call depends on n, [Common] gives the caller a long [Window] to count again.

@@ -47,6 +47,11 @@ func (r *Reading) Warn(format string, args ...any) {
 	}
 }
 
+// equals reports whether two readings are of the same calls, and have the same totals.
+func (r *Reading) equals(other *Reading) bool {
+	return r.WarmUp == other.WarmUp && r.Calls == other.Calls && slices.Equal(r.totals, other.totals)
+}
+
 // agree reports whether all readings have the same instructions.
 func agree(readings []*Reading) bool {
 	return !slices.ContainsFunc(readings, func(r *Reading) bool { return r.Inexact || r.totals[0] != readings[0].totals[0] })

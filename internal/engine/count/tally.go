@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/trace/calltree"
 	"github.com/attrib/attrib/internal/trace/symbols"
@@ -27,6 +25,11 @@ type tally struct {
 	unseen, disturbed map[*backend.Backend]bool // as in Count
 
 	firstRead []*moment // when each request was first read
+
+	peer        map[int]int // the request for the other side of the same case
+	awaits      map[int]int // the peer whose reading must come a second earlier
+	confirmed   []bool      // The first reading has recurred, though not in a follower.
+	independent []bool      // as in Count
 }
 
 func newTally(e Engine, requests []Request, opts Options) *tally {
@@ -35,6 +38,7 @@ func newTally(e Engine, requests []Request, opts Options) *tally {
 		engine: e, opts: opts, requests: slices.Clone(requests),
 		readings: make([][]*Reading, n), errs: make([]error, n), inspections: make([]*inspection, n),
 		unseen: map[*backend.Backend]bool{}, disturbed: map[*backend.Backend]bool{},
+		peer: map[int]int{}, awaits: map[int]int{}, confirmed: make([]bool, n), independent: make([]bool, n),
 	}
 	for range n {
 		t.firstRead = append(t.firstRead, newMoment())
@@ -84,7 +88,7 @@ func (t *tally) counts() []Count {
 			continue
 		}
 		c := summarize(t.readings[i])
-		c.Window.Long = request.Window.Long
+		c.Window.Long, c.Independent = request.Window.Long, t.independent[i] && c.Exact
 		if in := t.inspections[i]; in != nil {
 			c.Course, c.Partial = in.course, c.Partial || in.partial
 			c.Warnings = append(c.Warnings, in.warnings...)
@@ -104,60 +108,24 @@ func (t *tally) counts() []Count {
 
 // pass takes one more reading in each role of the requests with these indices.
 func (t *tally) pass(ctx context.Context, indices []int, roles ...role) {
-	var pool errgroup.Group
-	pool.SetLimit(max(1, t.opts.Jobs))
-	batches := t.batches(indices, len(roles))
+	type job struct {
+		batch []int
+		role  role
+	}
+	var jobs []job
 	// All leaders start before any follower, which would hold its place while it waits.
 	for _, role := range roles {
-		for _, batch := range batches {
-			pool.Go(func() error {
-				t.countBatch(ctx, batch, role)
-				return nil
-			})
+		for _, group := range t.companions(indices) {
+			for _, batch := range t.deal(group, (t.opts.Jobs+len(roles)-1)/len(roles)) {
+				jobs = append(jobs, job{batch, role})
+			}
 		}
 	}
-	_ = pool.Wait()
-}
-
-// Companions divides the indices of requests into the groups that may share a process.
-// No count depends on a request outside its own group.
-func Companions(requests []Request, opts Options) (groups [][]int) {
-	groupOf := map[*backend.Backend]int{}
-	for i, request := range requests {
-		b := request.Target.Backend
-		group, known := groupOf[b]
-		if !known || opts.Isolate && !opts.Together && !b.Can.Fork {
-			group = len(groups)
-			groups, groupOf[b] = append(groups, nil), group
-		}
-		groups[group] = append(groups[group], i)
-	}
-	return groups
-}
-
-// batches divides the requests among processes, in a way that depends only on
-// the requests: the repeats of a case must follow the same cases.
-func (t *tally) batches(indices []int, repeats int) (batches [][]int) {
-	var chosen []Request
-	for _, i := range indices {
-		chosen = append(chosen, t.requests[i])
-	}
-	for _, own := range Companions(chosen, t.opts) {
-		n := min(len(own), max(1, (t.opts.Jobs+repeats-1)/repeats))
-		if t.opts.Together {
-			n = 1
-		}
-		dealt := make([][]int, n)
-		for j, i := range own {
-			dealt[j%n] = append(dealt[j%n], indices[i])
-		}
-		batches = append(batches, dealt...)
-	}
-	return batches
+	each(t.opts.Jobs, jobs, func(j job) { t.countBatch(ctx, j.batch, j.role) })
 }
 
 func (t *tally) process(ctx context.Context, batch []int) *Process {
-	b := t.requests[batch[0]].Target.Backend
+	b := t.backendOf(batch)
 	p := &Process{Backend: b, Options: t.opts, ctx: ctx, tool: t.engine.Tool, strategy: t.engine.Strategy(b)}
 	for _, i := range batch {
 		p.cases = append(p.cases, t.requests[i].Target.Case)

@@ -24,11 +24,14 @@ type turn struct {
 	read     func() // says that the reading is over
 }
 
-// turn returns a process's turn at a request. A follower waits here for its second.
+// turn returns a process's turn at a request. It waits here for its second, if it repeats another reading.
 func (t *tally) turn(ctx context.Context, i int, role role) turn {
 	if role == follower {
 		t.firstRead[i].awaitNextSecond(ctx)
 		return turn{read: func() {}}
+	}
+	if peer, waits := t.awaits[i]; waits {
+		t.firstRead[peer].awaitNextSecond(ctx)
 	}
 	look := t.requests[i].Look
 	return turn{inspects: !t.opts.Once || look != Look{}, look: look, read: t.firstRead[i].mark}

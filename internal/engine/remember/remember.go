@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/build/cache"
 	"github.com/attrib/attrib/internal/engine/count"
@@ -82,12 +83,26 @@ func (e Counts) fill(ctx context.Context, counts []count.Count, batches []*batch
 	}
 	slices.Sort(lacking)
 	start := time.Now()
-	for j, c := range e.Engine.Count(ctx, pick(requests, lacking), opts) {
+	for j, c := range e.Engine.Count(ctx, withKnown(pick(requests, lacking), requests, counts), opts) {
 		counts[lacking[j]] = c
 	}
 	if ctx.Err() == nil {
 		keep(batches, requests, counts, start)
 	}
+}
+
+// withKnown tells each of the lacking requests of an exact count that its case has on another side.
+func withKnown(lacking, requests []count.Request, counts []count.Count) []count.Request {
+	known := map[backend.Name]*count.Count{}
+	for i, c := range counts {
+		if c.Remembered && c.Exact {
+			known[requests[i].Target.Name()] = &c
+		}
+	}
+	for i, request := range lacking {
+		lacking[i].Known = known[request.Target.Name()]
+	}
+	return lacking
 }
 
 // recall returns what is remembered of a batch, by place in it.
