@@ -75,6 +75,7 @@ func (f *countFlags) spec(cmd *cobra.Command) (pipeline.Spec, error) {
 	opts := &spec.Count.Options
 	// A count that is kept must not depend on which other cases were selected.
 	opts.Isolate = opts.Isolate || f.output.save != "" || spec.Choice.Shard.String() != ""
+	opts.Flat = !f.profiles
 	// Which edits the calls ran is told from their addresses.
 	opts.Coarse = !f.profiles && f.other.against.Commit == "" && f.other.against.Saved == ""
 	return spec, err

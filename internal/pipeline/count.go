@@ -11,6 +11,9 @@ import (
 	"github.com/attrib/attrib/store"
 )
 
+// fewestFlat is how many cases a comparison needs to gain by counting flat, since those that move are counted again.
+const fewestFlat = 8
+
 // count counts both sides of each outcome over the same calls, and marks those that moved.
 func (m *measurement) count(ctx context.Context, outcomes []Outcome) []Outcome {
 	if m.engine == nil {
@@ -18,7 +21,9 @@ func (m *measurement) count(ctx context.Context, outcomes []Outcome) []Outcome {
 	}
 	outcomes = clone(outcomes)
 	all := where(outcomes, every)
-	m.recount(ctx, "counting", all, m.spec.Count.Options, m.firstRequest)
+	opts := m.spec.Count.Options
+	opts.Flat = opts.Flat && (m.paired.Other.ID == "" || len(all) >= fewestFlat)
+	m.recount(ctx, "counting", all, opts, m.firstRequest)
 	m.lookFully(ctx, all)
 	m.alignWindows(ctx, all)
 	m.markMoved(outcomes)
@@ -26,7 +31,7 @@ func (m *measurement) count(ctx context.Context, outcomes []Outcome) []Outcome {
 	return outcomes
 }
 
-// recountAlone counts again the moved cases that shared a process. Earlier cases
+// recountAlone counts again the moved cases that shared a process, or lack a profile. Earlier cases
 // move a count through the allocator, so a move must stand without them.
 func (m *measurement) recountAlone(ctx context.Context, outcomes []Outcome) {
 	lacking := func(s *Side) bool { return !s.Count.Isolated && !s.Count.Independent || s.Count.Coarse }
@@ -37,7 +42,11 @@ func (m *measurement) recountAlone(ctx context.Context, outcomes []Outcome) {
 	before := map[*Side]float64{}
 	m.recount(ctx, "recounting alone", shared, m.alone(), func(_ *Outcome, s *Side) (count.Request, bool) {
 		before[s] = s.Count.Instructions()
-		return m.aloneRequest(s), lacking(s)
+		request := m.aloneRequest(s)
+		if s.Count.Exact && s.Count.Tree != nil {
+			request.Known = new(s.Count)
+		}
+		return request, lacking(s)
 	})
 	for _, o := range shared {
 		o.swayed = slices.ContainsFunc(o.sides(), func(s *Side) bool { return s.Count.Instructions() != before[s] })
@@ -46,10 +55,10 @@ func (m *measurement) recountAlone(ctx context.Context, outcomes []Outcome) {
 	m.markMoved(outcomes)
 }
 
-// alone returns the options for counting each case in a process of its own.
+// alone returns the options for counting each case in a process of its own, with a whole profile.
 func (m *measurement) alone() count.Options {
 	opts := m.spec.Count.Options
-	opts.Isolate = true
+	opts.Isolate, opts.Flat = true, false
 	return opts
 }
 

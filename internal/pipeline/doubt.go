@@ -39,6 +39,7 @@ func (m *measurement) doubt(ctx context.Context, outcomes []Outcome, limits *gat
 		o.Doubted = o.Doubted || o.Now.Count.Partial && !o.identical()
 	}
 	m.markMoved(outcomes)
+	m.recountAlone(ctx, outcomes)
 	return outcomes, unmeasured
 }
 
@@ -88,7 +89,7 @@ func (m *measurement) repeatOpen(ctx context.Context, outcomes []Outcome, limits
 	opts := m.alone()
 	opts.Repeats, opts.Examine = count.ManyRepeats, false
 	m.recount(ctx, "repeating inexact counts", open(), opts, func(_ *Outcome, s *Side) (count.Request, bool) {
-		return count.Request{Window: s.Count.Window}, s.Counted() && !s.Count.Exact && s.Count.Tree != nil
+		return count.Request{Window: s.Count.Window}, s.Counted() && (!s.Count.Exact || s.Count.Coarse) && s.Count.Tree != nil
 	})
 	for _, o := range open() {
 		o.Doubted = true

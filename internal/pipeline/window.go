@@ -83,7 +83,7 @@ func (m *measurement) look(ctx context.Context, what string, outcomes []*Outcome
 		}
 	}
 	opts := m.alone()
-	opts.Once = true
+	opts.Once, opts.Flat = true, true
 	for i, looked := range m.counts(ctx, what, requests, opts) {
 		sides[i].Count.Course = cmp.Or(looked.Course, sides[i].Count.Course)
 	}

@@ -19,7 +19,7 @@ type Request struct {
 	Look   Look
 	// Exact says that an earlier count of the case was exact, so that a single reading would recur too.
 	Exact bool
-	// Known, if set, is an exact count of another build of the case. A reading that equals it needs no repeat.
+	// Known, if set, is an exact count of the case, perhaps in another build. A reading that equals it needs no repeat.
 	Known *Count
 }
 
@@ -31,8 +31,9 @@ type Options struct {
 	Examine  bool   // Also count the call after a new set-up, and look further at a costly case.
 	Once     bool   // one process for each case, for a caller that makes its own repeats
 	Repeats  int    // processes for a count that is not exact; 0 for the usual five
-	Coarse   bool   // where cases share a process, trees may lack lines and addresses, which halves the cost of a dump
 	Names    bool   // Python names its functions in the trees, which costs instructions.
+	Coarse   bool   // Unless cases are isolated, trees may lack lines and addresses, which halves the cost of a dump
+	Flat     bool   // Trees may lack all callers but one.
 	Observed bool   // Note the files that the workers use, wherever that can be done.
 	Done     func() `json:"-"` // if set, called as each case gets its first repeat
 
@@ -61,7 +62,7 @@ type Count struct {
 	Isolated bool
 	// Independent says that it shared a process, but counted the same after other cases than those.
 	Independent bool
-	Coarse      bool           // Tree has functions only, and makes no useful profile
+	Coarse      bool           // Tree lacks stacks or lines, and makes no useful profile
 	First       *float64       // the first call's instructions, where the worker lets them be seen
 	PageHeap    float64        // instructions of Go's page heap, which are not in Events
 	Tree        *calltree.Tree // totals over the window's calls

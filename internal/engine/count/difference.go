@@ -108,7 +108,7 @@ func (p *Process) rootSubtracted(tree *calltree.Tree) {
 	}
 	var shared []string
 	for _, context := range tree.Contexts {
-		if stack := context.Stack; len(stack) <= p.Options.Valgrind.Depth && !onOtherThread(stack) {
+		if stack := context.Stack; len(stack) <= p.depth() && !onOtherThread(stack) {
 			common := 0
 			for common < min(len(shared), len(stack)) && shared[len(shared)-1-common] == stack[len(stack)-1-common] {
 				common++
@@ -123,7 +123,7 @@ func (p *Process) rootSubtracted(tree *calltree.Tree) {
 		switch {
 		case onOtherThread(stack):
 			return append(stack, calltree.OtherThreads)
-		case len(stack) <= p.Options.Valgrind.Depth:
+		case len(stack) <= p.depth():
 			return stack[:len(stack)-cmp.Or(len(shared), 1)+1]
 		}
 		// A cut stack may still reach the root.

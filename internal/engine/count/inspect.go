@@ -32,6 +32,9 @@ func (p *Process) measure(c suite.Case, w Window, r *Reading) error {
 		return err
 	}
 	r.took, r.Tree = time.Since(start), perfmap.Read(p.dumps.pid).Name(r.Tree)
+	if p.Options.Flat && p.needsStacks(r.Tree) {
+		return errTooFlat
+	}
 	p.turn.read()
 	if p.turn.inspects && Instructions(r.Tree) > 0 && (p.forks() || len(p.cases) == 1 || p.retrying) {
 		r.inspection = p.inspect(c, r, p.turn.look)

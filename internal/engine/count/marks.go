@@ -24,11 +24,11 @@ type Marks struct {
 }
 
 // Traits says that a process is fragile: an exception that leaves the marked loop leaves collection on.
-func (m *Marks) Traits(*backend.Backend) Traits {
+func (m *Marks) Traits(b *backend.Backend) Traits {
 	if m.fence != "" {
 		return Traits{Fragile: true, Trigger: "--dump-after"}
 	}
-	return Traits{Fragile: true}
+	return Traits{Fragile: true, Shallow: !managed(b)}
 }
 
 // Args returns MarkedArgs, and those of a fence.
@@ -86,7 +86,7 @@ func (m *Marks) Count(p *Process, c suite.Case, w Window, r *Reading) error {
 	}
 
 	r.Tree = m.net(p, counted, r)
-	if counted.Resets && onOtherThreads(r.Tree) > 0 && m.fence == "" && !managed(p.Backend) {
+	if counted.Resets && !p.Options.Flat && onOtherThreads(r.Tree) > 0 && m.fence == "" && !managed(p.Backend) {
 		if !strings.HasPrefix(m.root, "0x") {
 			return &retryError{reason: "other threads may work during the reset", with: &Marks{fence: m.root}}
 		}
@@ -208,8 +208,10 @@ func (m *Marks) findFixedCost(p *Process) error {
 	m.root = findRoot(p.Backend.Can.Marks, two)
 	for _, tree := range []*calltree.Tree{one, two} {
 		p.Arrange(tree, m.root, &Reading{})
-		// Other threads may have been at work meanwhile.
-		tree.Drop(func(context *calltree.Context) bool { return context.Stack[len(context.Stack)-1] != m.root })
+		// Other threads may have been at work meanwhile. A flat reading stands only if there are none.
+		tree.Drop(func(context *calltree.Context) bool {
+			return context.Stack[len(context.Stack)-1] != m.root && !p.Options.Flat
+		})
 	}
 	m.fixed = fixedPart(one, two)
 	m.empty = Instructions(two) - Instructions(one)

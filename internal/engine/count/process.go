@@ -84,7 +84,7 @@ func (p *Process) attemptWithRetries(c suite.Case, w Window) (*Reading, error) {
 	retry, asked := errors.AsType[*retryError](err)
 	if asked && retry.with == nil || ended(err) && p.fewThreads {
 		p.stop()
-		p.Options.Coarse, p.fewThreads = false, false
+		p.Options.Coarse, p.Options.Flat, p.fewThreads = false, false, false
 		r, err = p.attemptWithRoom(c, w)
 		retry, asked = errors.AsType[*retryError](err)
 	}
@@ -93,7 +93,8 @@ func (p *Process) attemptWithRetries(c suite.Case, w Window) (*Reading, error) {
 	}
 	usual := p.strategy
 	p.stop()
-	p.strategy, p.Options.Coarse, p.retrying = retry.with, false, true
+	p.strategy, p.retrying = retry.with, true
+	p.Options.Coarse, p.Options.Flat = false, false
 	r, err = p.attemptWithRoom(c, w)
 	p.stop()
 	p.strategy, p.retrying = usual, false
@@ -127,7 +128,7 @@ func (p *Process) attempt(c suite.Case, w Window) (*Reading, error) {
 	if err := p.ready(); err != nil {
 		return nil, err
 	}
-	r := &Reading{Doubtful: p.Backend.Can.Seeded, isolated: !p.used, coarse: p.Options.Coarse}
+	r := &Reading{Doubtful: p.Backend.Can.Seeded, isolated: !p.used, coarse: p.Options.Coarse || p.Options.Flat}
 	var err error
 	if p.forks() {
 		err = p.inChild(func() error { return p.measure(c, w, r) })
@@ -192,6 +193,7 @@ func (p *Process) underValgrind(l build.Launch, scratch string) build.Launch {
 	p.dumps = dumpFolder{dir: filepath.Join(scratch, "dumps")}
 	_ = os.Mkdir(p.dumps.dir, 0o700)
 	options := p.Options.Valgrind
+	options.Depth = p.depth()
 	if p.strategy.Traits(p.Backend).Flat {
 		options.Depth = 1
 	}

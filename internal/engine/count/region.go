@@ -58,7 +58,7 @@ func (p *Process) Arrange(tree *calltree.Tree, root string, r *Reading) (setAsid
 		switch at := slices.Index(stack, root); {
 		case at >= 0:
 			return stack[:at+1]
-		case len(stack) > p.Options.Valgrind.Depth:
+		case len(stack) > p.depth():
 			return append(stack, calltree.Truncated)
 		}
 		return append(stack, calltree.OtherThreads)

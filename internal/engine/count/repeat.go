@@ -137,7 +137,7 @@ func (t *tally) mayRepeatUnforked(b *backend.Backend) bool {
 // child, since Valgrind translates a case's code anew in each child.
 func (t *tally) confirmUnforked(ctx context.Context, batch []int) {
 	p := t.process(ctx, batch)
-	p.Options.Together, p.Options.Coarse = true, true
+	p.Options.Together, p.Options.Coarse, p.Options.Flat = true, true, false
 	defer t.finish(p)
 	for _, i := range batch {
 		t.firstRead[i].awaitNextSecond(ctx)
@@ -173,4 +173,23 @@ func (t *tally) confirmBackwards(ctx context.Context, batch []int) {
 		t.confirmed[i] = err == nil && r.equals(first) && !r.Doubtful && !r.Inexact
 		t.independent[i] = t.confirmed[i]
 	}
+}
+
+// settleDoubt has more children of a follower repeat a reading that could equal the leader's by luck.
+// That spares three starts of an interpreter. Children share their parent's seeds, so a worker
+// that draws those at its start needs fresh processes, and so does any count that varies.
+func (t *tally) settleDoubt(p *Process, i int, r *Reading) {
+	t.mu.Lock()
+	second := len(t.readings[i]) == firstRepeats && agree(t.readings[i])
+	t.mu.Unlock()
+	if !second || !r.Doubtful || !p.forks() || p.Backend.Can.Seeded || t.opts.Repeats != 0 {
+		return
+	}
+	for range inexactRepeats - firstRepeats {
+		again, err := p.count(t.requests[i].Target.Case, t.requests[i].Window)
+		if err != nil || !again.equals(r) {
+			return
+		}
+	}
+	t.recurred[i] = true
 }

@@ -24,6 +24,8 @@ type Traits struct {
 	Flat bool
 	// Coarse says that dumps without lines and addresses usually suffice.
 	Coarse bool
+	// Shallow says that a count of one thread comes out the same with one caller in each stack.
+	Shallow bool
 	// Fragile says that a process is unfit for more after a case has failed in it.
 	Fragile bool
 	// Vgdb says that vgdb will be needed, which cannot attach to an observed worker.
@@ -37,7 +39,7 @@ type repeater interface {
 	repeat(p *Process, c suite.Case, earlier *Reading) (instructions int64, err error)
 }
 
-// A retryError asks for a case to be counted again in a new process, with lines
+// A retryError asks for a case to be counted again in a new process, with stacks, lines
 // and addresses, and perhaps with another strategy.
 type retryError struct {
 	reason string

@@ -35,7 +35,7 @@ type Subtraction struct {
 
 // Traits says that coarse dumps suffice, unless a runtime's work must be found in them.
 func (s *Subtraction) Traits(b *backend.Backend) Traits {
-	return Traits{Coarse: !managed(b), Vgdb: s.noTriggers || s.startsByVgdb(b)}
+	return Traits{Coarse: !managed(b), Shallow: !managed(b), Vgdb: s.noTriggers || s.startsByVgdb(b)}
 }
 
 // Args sets the triggers, and lets vgdb ask for a dump where they fail.

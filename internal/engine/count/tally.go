@@ -29,6 +29,7 @@ type tally struct {
 	peer        map[int]int // the request for the other side of the same case
 	awaits      map[int]int // the peer whose reading must come a second earlier
 	confirmed   []bool      // The first reading has recurred, though not in a follower.
+	recurred    []bool      // The second reading was doubtful, but has recurred in enough children of its process.
 	independent []bool      // as in Count
 }
 
@@ -38,7 +39,7 @@ func newTally(e Engine, requests []Request, opts Options) *tally {
 		engine: e, opts: opts, requests: slices.Clone(requests),
 		readings: make([][]*Reading, n), errs: make([]error, n), inspections: make([]*inspection, n),
 		unseen: map[*backend.Backend]bool{}, disturbed: map[*backend.Backend]bool{},
-		peer: map[int]int{}, awaits: map[int]int{}, confirmed: make([]bool, n), independent: make([]bool, n),
+		peer: map[int]int{}, awaits: map[int]int{}, confirmed: make([]bool, n), recurred: make([]bool, n), independent: make([]bool, n),
 	}
 	for range n {
 		t.firstRead = append(t.firstRead, newMoment())
@@ -70,6 +71,8 @@ func (t *tally) repeatUnsure(ctx context.Context, indices []int) {
 		case r[0].Calls != r[1].Calls:
 			t.readings[i] = nil
 			anew = append(anew, i)
+		case agree(r) && t.recurred[i]:
+			t.readings[i] = append(r, slices.Repeat(r[1:], inexactRepeats-firstRepeats)...)
 		case !agree(r) || r[0].Doubtful || r[1].Doubtful:
 			unsure = append(unsure, i)
 		}
@@ -127,6 +130,7 @@ func (t *tally) pass(ctx context.Context, indices []int, roles ...role) {
 func (t *tally) process(ctx context.Context, batch []int) *Process {
 	b := t.backendOf(batch)
 	p := &Process{Backend: b, Options: t.opts, ctx: ctx, tool: t.engine.Tool, strategy: t.engine.Strategy(b)}
+	p.Options.Flat = t.opts.Flat && p.strategy.Traits(b).Shallow
 	for _, i := range batch {
 		p.cases = append(p.cases, t.requests[i].Target.Case)
 	}
@@ -137,7 +141,7 @@ func (t *tally) countBatch(ctx context.Context, batch []int, role role) {
 	p := t.process(ctx, batch)
 	p.Options.Examine = t.opts.Examine && role == leader
 	p.fewThreads = p.forks() && len(batch) > 1
-	p.Options.Coarse = t.opts.Coarse && !t.opts.Isolate && !p.forks() && p.strategy.Traits(p.Backend).Coarse
+	p.Options.Coarse = t.opts.Coarse && !t.opts.Isolate && p.strategy.Traits(p.Backend).Coarse
 	defer t.finish(p)
 	uninspected := map[int]*Reading{}
 	for _, i := range batch {
@@ -153,6 +157,9 @@ func (t *tally) countBatch(ctx context.Context, batch []int, role role) {
 			return
 		}
 		t.record(i, r, err)
+		if err == nil && role == follower {
+			t.settleDoubt(p, i, r)
+		}
 		if err == nil && p.turn.inspects && r.inspection == nil {
 			uninspected[i] = r
 		} else if role == leader {

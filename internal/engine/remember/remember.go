@@ -8,6 +8,7 @@
 package remember
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -100,7 +101,7 @@ func withKnown(lacking, requests []count.Request, counts []count.Count) []count.
 		}
 	}
 	for i, request := range lacking {
-		lacking[i].Known = known[request.Target.Name()]
+		lacking[i].Known = cmp.Or(request.Known, known[request.Target.Name()])
 	}
 	return lacking
 }
