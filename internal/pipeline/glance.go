@@ -33,7 +33,7 @@ func (m *measurement) glance(ctx context.Context, outcomes []Outcome) []Outcome 
 		session, err := pool.Session(s.Target.Backend)
 		var seen clock.Glance
 		if err == nil {
-			seen, err = clock.GlanceAt(session, s.Target.Case, s.Count.Window.WarmUp)
+			seen, err = clock.GlanceAt(session, s.Target.Case, s.Count.Window.WarmUp, s.plainlyExplains)
 		}
 		pool.Done(s.Target)
 		switch {
@@ -42,6 +42,7 @@ func (m *measurement) glance(ctx context.Context, outcomes []Outcome) []Outcome 
 		case err != nil:
 			s.Warnings = append(slices.Clip(s.Warnings), "it was counted, but fails natively: "+err.Error())
 		default:
+			o.sharePace(seen.K)
 			if note := implausible(s.Count.Instructions(), seen); note != "" {
 				s.Notes = append(slices.Clip(s.Notes), note)
 				s.Count.Partial = true
@@ -49,6 +50,23 @@ func (m *measurement) glance(ctx context.Context, outcomes []Outcome) []Outcome 
 		}
 	}
 	return outcomes
+}
+
+// plainlyExplains reports whether the count explains a time, even if the machine's load has made that several times too long.
+func (s *Side) plainlyExplains(seen clock.Glance) bool {
+	const load = 4
+	// A sample that was interrupted shows less than an instruction in a nanosecond, and has too few calls.
+	instructions := s.Count.Instructions()
+	return implausible(instructions, seen) == "" && implausible(load*instructions, seen) == "" && seen.Least < instructions
+}
+
+// sharePace spares later native runs their own search for a number of calls, on each side that costs about the same.
+func (o *Outcome) sharePace(calls int) {
+	for _, s := range o.sides() {
+		if ratio := s.Count.Instructions() / o.Now.Count.Instructions(); ratio > 0.5 && ratio < 2 {
+			s.pace = calls
+		}
+	}
 }
 
 // implausible says why a count may not stand for a call of this time, or is "".

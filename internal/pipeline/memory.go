@@ -55,7 +55,7 @@ func (p *Project) memoryEngine(ctx context.Context) *memory.Engine {
 func memoryRequest(s *Side) memory.Request {
 	counted := s.Count
 	called := func() map[string]int64 { return counted.Tree.Entries() }
-	return memory.Request{Target: s.Target, WarmUp: counted.Window.WarmUp, Calls: counted.Window.Calls, Called: called}
+	return memory.Request{Target: s.Target, WarmUp: counted.Window.WarmUp, Calls: counted.Window.Calls, Pace: s.pace, Called: called}
 }
 
 // memory finds what each counted side allocates in the calls that were counted, unless that is known.

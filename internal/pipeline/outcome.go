@@ -28,6 +28,8 @@ type Side struct {
 	Profile         string // the path of its profile
 	Sampled         *Sampled
 	Notes, Warnings []string
+
+	pace int // the calls that make a short native sample, or 0 if that is not known
 }
 
 // Counted reports whether the side has a count.

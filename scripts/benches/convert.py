@@ -83,16 +83,16 @@ def beside_peers(file: Path) -> Iterator[Row]:
         used(ours),
         f"{used(perl)}, callgrind_annotate",
         f"1/{perl.cpu / ours.cpu:.0f}, {ours.megabytes / perl.megabytes:.2f}× memory",
-        "1/50, less memory",
-        perl.cpu >= 50 * ours.cpu and ours.megabytes < perl.megabytes,
+        "1/80, less memory",
+        perl.cpu >= 80 * ours.cpu and ours.megabytes < perl.megabytes,
     )
     yield Row(
         f"`convert`, {size(file)} file",
         used(converted),
         f"{used(perl)}, callgrind_annotate",
         f"1/{perl.cpu / converted.cpu:.0f}",
-        "1/20",
-        perl.cpu >= 20 * converted.cpu,
+        "1/30",
+        perl.cpu >= 30 * converted.cpu,
     )
     dot = run(["gprof2dot", "--format=callgrind", file], file.parent)
     yield Row(f"`convert`, {size(file)} file", used(converted), f"{used(dot)}, gprof2dot", f"1/{dot.cpu / converted.cpu:.0f}")
@@ -167,7 +167,7 @@ def large_binary(temporary: Path) -> Row:
     each = (link(3).stat().st_size - link(1).stat().st_size) / 2
     copies = int(10e6 // each) + 1
     workers = link(copies), link(10 * copies)
-    small, large = (run([ATTRIB, "case", "all", "--worker", w, "--no-clock", "--calls=1"], temporary) for w in workers)
+    small, large = (run([ATTRIB, "case", "all", "--worker", w, "--no-clock", "--calls=1", "--fresh"], temporary) for w in workers)
     return growth(f"`case`, {size(workers[1])} worker", small, large, 10, size(workers[0]), 11)
 
 

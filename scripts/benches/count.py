@@ -1,14 +1,23 @@
 """case and count beside Valgrind and callgrind_annotate by hand, and count at ten times the size."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import workers
-from measuring import ATTRIB, Row, Usage, run, side_by_side
+from measuring import ATTRIB, EDITS, Row, Usage, commit, run, side_by_side
 
 CASES = 480
 # By hand every case costs about the same, nearly all of it start-up. 11 is prime to the 12 operations.
 SAMPLED = range(0, CASES, 11)
+SUITE = """\
+[catalog]
+file = "cases.tsv"
+
+[[backend]]
+name = "c"
+build = 'cc -O2 $ATTRIB_LINE_TABLES -DKIT -I"$ATTRIB_KIT" worker.c -lgmp -o "$ATTRIB_OUT"'
+"""
 
 
 def by_hand(worker: Path, catalog: Path, case: int) -> Usage:
@@ -18,11 +27,11 @@ def by_hand(worker: Path, catalog: Path, case: int) -> Usage:
 
 
 def count(worker: Path, catalog: Path) -> Usage:
-    return run([ATTRIB, "count", "--worker", worker, "--catalog", catalog], worker.parent)
+    return run([ATTRIB, "count", "--fresh", "--worker", worker, "--catalog", catalog], worker.parent)
 
 
 def one_case(scratch: Path) -> Row:
-    command: list[str | Path] = [ATTRIB, "case", "integer.gcd.1024", "--backend", "gmp", "--no-clock"]
+    command: list[str | Path] = [ATTRIB, "case", "integer.gcd.1024", "--backend", "gmp", "--no-clock", "--fresh"]
     run(command, scratch)
     worker = workers.build(scratch / "kit", "-DKIT")
     catalog = scratch / "one.tsv"
@@ -56,6 +65,32 @@ def many_cases(kind: str, worker: Path, least: int) -> Row:
     )
 
 
+def ten_moved(scratch: Path) -> Row:
+    """The baseline is remembered, as it is after the first edit."""
+    project = scratch / "project"
+    shutil.rmtree(project, ignore_errors=True)
+    project.mkdir()
+    source = Path(workers.__file__).with_name("worker.c").read_text()
+    (project / "worker.c").write_text(source)
+    workers.catalog(project / "cases.tsv", CASES)
+    (project / "attrib.toml").write_text(SUITE)
+    commit(project)
+
+    def after_edit() -> Usage:
+        # The set-up chooses, so that the other thirty sizes of the operation run the code that they did.
+        dearer = f"static void dearer(mpz_ptr r, mpz_srcptr a, mpz_srcptr b) {{ mpz_add_ui(r, a, {next(EDITS)}); mpz_mul(r, a, a); }}\n"
+        choice = '    if (!strcmp(name, "square") && mpz_sizeinbase(a, 2) <= 280) op = 12;\n'
+        text = source.replace("static const struct", dearer + "static const struct").replace("mpz_gcd}", 'mpz_gcd}, {"", dearer}')
+        (project / "worker.c").write_text(text.replace("    mpz_init_set_str(b", choice + "    mpz_init_set_str(b"))
+        return run([ATTRIB, "count", "--baseline", "HEAD", "--no-clock"], project)
+
+    after_edit()
+    ours, plain = side_by_side(1, after_edit, lambda: run([ATTRIB, "count", "--fresh"], project))
+    ratio = ours.cpu / plain.cpu
+    what = f"`count --baseline HEAD`, {CASES} cases, ten moved"
+    return Row(what, f"{ours.cpu:.1f} s CPU", f"{plain.cpu:.1f} s CPU, a plain count", f"{ratio:.1f}×", "1.3×", ratio <= 1.3)
+
+
 def ten_times(worker: Path) -> Row:
     small, large = (count(worker, workers.catalog(worker.with_name("cases.tsv"), n)) for n in (500, 5000))
     time, memory = large.cpu / small.cpu, large.megabytes / small.megabytes
@@ -70,6 +105,7 @@ def ten_times(worker: Path) -> Row:
 def rows(scratch: Path) -> Iterator[Row]:
     yield one_case(scratch)
     kit = workers.build(scratch / "kit", "-DKIT")
-    yield many_cases("C kit", kit, 15)
+    yield many_cases("C kit", kit, 30)
     yield many_cases("plain", workers.build(scratch / "plain"), 10)
+    yield ten_moved(scratch)
     yield ten_times(kit)

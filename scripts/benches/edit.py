@@ -3,16 +3,11 @@
 A pass is one bare Callgrind process over the same test binary, with 60 calls of each of its 16 benchmarks.
 """
 
-import itertools
 import shutil
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measuring import ATTRIB, Row, Usage, commit, output, run, side_by_side
-
-# The build cache has seen the edits of an earlier bench, so each one is new.
-EDITS = itertools.count(int(time.time()) % 1_000_000 * 1000)
+from measuring import ATTRIB, EDITS, Row, Usage, commit, output, run, side_by_side
 
 
 def copy_hex(scratch: Path) -> Path:

@@ -1,5 +1,6 @@
 """What the benches share: running commands, and the rows of the table."""
 
+import itertools
 import os
 import statistics
 import subprocess
@@ -11,6 +12,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 ATTRIB = ROOT / "bin" / "attrib"
+
+# The caches have seen the edits of an earlier bench, so each edit has a new number.
+EDITS = itertools.count(int(time.time()) % 1_000_000 * 1000)
 
 Command = Sequence[str | Path]
 

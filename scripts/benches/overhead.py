@@ -52,7 +52,7 @@ def replay(log: Path, worker: Path) -> Usage:
 
 def overhead(what: str, args: Command, worker: Path, catalog: Path) -> Row:
     # The replay runs one process at a time, and two at once would each take more CPU time on a shared core.
-    command: Command = [ATTRIB, *args, "--jobs=1", "--no-clock", "--worker", worker, "--catalog", catalog]
+    command: Command = [ATTRIB, *args, "--jobs=1", "--fresh", "--no-clock", "--worker", worker, "--catalog", catalog]
     logs = record(command, worker.parent)
     ours, bare = side_by_side(
         9,

@@ -35,27 +35,34 @@ func nextK(k int, elapsed, target float64) int {
 
 // Calibrate warms a case up, and finds how many calls take at least target.
 func Calibrate(s *backend.Session, c suite.Case, target time.Duration) (Pace, error) {
-	target, err := drowningSetUp(s, c, target)
+	pace, _, err := calibrate(s, c, target, true)
+	return pace, err
+}
+
+// calibrate also returns its last sample. Unless it is careful, it believes the first one that is long enough.
+func calibrate(s *backend.Session, c suite.Case, target time.Duration, careful bool) (pace Pace, last Sample, err error) {
+	pace.Target, err = drowningSetUp(s, c, target)
 	if err != nil {
-		return Pace{}, err
+		return pace, last, err
 	}
-	pace := Pace{Target: target}
+	target = pace.Target
 	timed := func() (elapsed float64, err error) {
 		start := time.Now()
-		sample, err := Take(s, c, pace)
+		last, err = Take(s, c, pace)
 		pace.Wall = time.Since(start)
-		return sample.Nanos * float64(pace.K), err
+		return last.Nanos * float64(pace.K), err
 	}
 	if callsErr := s.Backend().CallsErr(s.Context()); callsErr != nil {
 		if _, err := timed(); err != nil {
-			return pace, errors.Join(callsErr, err)
+			return pace, last, errors.Join(callsErr, err)
 		}
-		return pace, nil
+		return pace, last, nil
 	}
 	pace.K = 1
 	elapsed, err := timed()
 	// The first call pays for cold caches, which only a very slow one can ignore.
-	if err == nil && elapsed < 1e9 {
+	warm := s.Backend().Loop.TimesSetUp && !careful
+	if err == nil && elapsed < 1e9 && !warm {
 		elapsed, err = timed()
 	}
 	preparation := pace.Wall
@@ -64,7 +71,7 @@ func Calibrate(s *backend.Session, c suite.Case, target time.Duration) (Pace, er
 		short := elapsed < float64(target)
 		// Resets are not on the worker's clock, but they are on the user's.
 		tedious := pace.Wall-preparation > 20*target+20*time.Millisecond
-		if short && tedious || !short && (confirmed || elapsed > 100e6) {
+		if short && tedious || !short && (confirmed || !careful || elapsed > 100e6) {
 			break
 		}
 		if short {
@@ -74,7 +81,7 @@ func Calibrate(s *backend.Session, c suite.Case, target time.Duration) (Pace, er
 		confirmed = !short
 		elapsed, err = timed()
 	}
-	return pace, err
+	return pace, last, err
 }
 
 // drowningSetUp returns how long a sample must take for any set-up inside the
@@ -90,6 +97,10 @@ func drowningSetUp(s *backend.Session, c suite.Case, target time.Duration) (time
 		answer, err := s.More(c, 1+i%2)
 		if err != nil || answer.Elapsed > float64(time.Second) {
 			return target, err
+		}
+		// A set-up takes no longer than the whole run.
+		if usual := max(target, loop.LeastSample); 50*answer.Elapsed <= float64(usual) {
+			return usual, nil
 		}
 		least[i%2] = min(least[i%2], answer.Elapsed)
 	}

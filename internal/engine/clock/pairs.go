@@ -81,6 +81,8 @@ type pairing struct {
 	plan  Plan
 	sides []backend.Target
 	paces []Pace
+	// mayStop says that the rounds are slow, and that no verdict rests on their number.
+	mayStop bool
 }
 
 // sample returns the samples of one pair of fresh processes.
@@ -101,14 +103,43 @@ func (p *pairing) sample(ctx context.Context, pair int) ([][]Sample, error) {
 	}
 	if pair == 0 {
 		p.paces = shareK(p.paces)
+		p.mayStop = p.plan.Rounds == 0 && p.plan.Pairs != 1 && len(p.sides) == 2 && p.paces[0].Target > roundTarget
 		p.plan.Rounds = cmp.Or(p.plan.Rounds, p.affordableRounds())
 	}
 	var contenders []contender
 	for i, side := range p.sides {
 		contenders = append(contenders, taking(sessions[i], side.Case, p.paces[i]))
 	}
+	if p.mayStop {
+		return untilPrecise(contenders, p.plan.Rounds, order)
+	}
 	samples, _, err := takeTurns(contenders, p.plan.Rounds, order)
 	return samples, err
+}
+
+// untilPrecise ends the rounds of two sides once more could hardly move their ratio. It asks
+// only how much the rounds scatter, and never what they show, so it favours no verdict.
+func untilPrecise(contenders []contender, rounds int, order order) ([][]Sample, error) {
+	// An even number of rounds lets each side go first equally often.
+	const fewest, step = 6, 2
+	samples := make([][]Sample, len(contenders))
+	var logs []float64
+	for len(logs) < rounds {
+		more, _, err := takeTurns(contenders, min(step, rounds-len(logs)), order)
+		if err != nil {
+			return nil, err
+		}
+		for round, was := range more[0] {
+			logs = append(logs, math.Log(more[1][round].Nanos/was.Nanos))
+		}
+		for i := range samples {
+			samples[i] = append(samples[i], more[i]...)
+		}
+		if n := float64(len(logs)); n >= fewest && stats.StdDev(logs)/math.Sqrt(n) <= precision/2 {
+			break
+		}
+	}
+	return samples, nil
 }
 
 // warmUp also waits out a process's start-up, so that no two ever work at once.

@@ -24,3 +24,18 @@ func TestImprecise(t *testing.T) {
 		}
 	}
 }
+
+func TestRoundsEndOnceTheyAgree(t *testing.T) {
+	for scatter, want := range map[float64]int{0: 6, 1: 6, 30: 19} {
+		round := 0
+		was := func() (Sample, error) { return Sample{Nanos: 100}, nil }
+		now := func() (Sample, error) {
+			round++
+			return Sample{Nanos: 150 + scatter*float64(round%2)}, nil
+		}
+		samples, err := untilPrecise([]contender{was, now}, 19, alternating(0))
+		if err != nil || len(samples[0]) != want || len(samples[1]) != want {
+			t.Errorf("with a scatter of %v: %d rounds and %v, want %d", scatter, len(samples[0]), err, want)
+		}
+	}
+}

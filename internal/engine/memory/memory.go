@@ -34,6 +34,8 @@ func Metrics() []string { return []string{allocs, size, peak} }
 type Request struct {
 	Target        backend.Target
 	WarmUp, Calls int
+	// Pace, if not 0, is the calls in which a Go benchmark's set-up is known to be lost.
+	Pace int
 	// Called, if not nil, returns how often the counted calls called each function.
 	// It shows an allocator that the hook does not see.
 	Called func() map[string]int64
@@ -78,7 +80,7 @@ func (e *Engine) Measure(ctx context.Context, requests []Request, opts Options) 
 	byBackend := map[*backend.Backend][]*job{}
 	jobs := make([]job, len(requests))
 	for i, request := range requests {
-		jobs[i].Request = request
+		jobs[i].Request, jobs[i].pace = request, request.Pace
 		byBackend[request.Target.Backend] = append(byBackend[request.Target.Backend], &jobs[i])
 	}
 	var pool errgroup.Group
