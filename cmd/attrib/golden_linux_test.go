@@ -106,6 +106,7 @@ func newGoldenShell(t *testing.T) *goldenShell {
 		path = top + ":" + path
 	}
 	env := []string{"PATH=" + path, "HOME=" + top, "ATTRIB_CACHE=" + top + "/cache", "LANG=C.UTF-8", "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1", "TOOLS=" + testenv.ToolsDir()}
+	env = append(env, "ATTRIB_PROGRESS=off")
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
 		env = append(env, role+"_NAME=test", role+"_EMAIL=test@example.com", role+"_DATE=2020-01-01T00:00:00Z")
 	}

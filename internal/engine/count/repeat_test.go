@@ -71,6 +71,20 @@ func TestAMovedCaseIsRepeatedAfterTheSameCases(t *testing.T) {
 	})
 }
 
+func TestChildrenSettleADoubtUnlessSeedsAreDrawnAtTheStart(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		// No two commands cost the same, so the warm-up never settles.
+		restless := func(_ *backendtest.Process, _ string, call int) int64 { return int64(100 + call) }
+		for seeded, want := range map[bool]int{false: 2, true: 5} {
+			can := backend.Capabilities{Kit: true, More: true, Fork: true, Seeded: seeded}
+			counts, w := model{can: can, cost: restless}.count(t, Request{}, Options{})
+			if c := counts[0]; !c.Exact || c.Repeats != inexactRepeats || len(w.Started()) != want {
+				t.Errorf("seeded %t: %d processes gave %+v", seeded, len(w.Started()), c)
+			}
+		}
+	})
+}
+
 func TestMovedGoCasesShareTheirRepeat(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
 		counts, w := compare(t, markedKit, backend.GoRuntime, dearer(nil), dearer(map[string]int64{"1": 7, "2": 9}))
