@@ -14,6 +14,8 @@ import (
 // text, and the tests in Chromium notice if another version words them otherwise.
 var (
 	pageTitle = regexp.MustCompile(`<title>[^<]*</title>`)
+	// This link has the name of whichever object file comes first, such as libc.
+	detailsLink = regexp.MustCompile(`id="details">[^<]*<`)
 	// The flame graph's total is the width of its root, which in a difference is old plus new.
 	signedTotal = strings.NewReplacer(
 		"shown = pos + neg;", "shown = pos - neg;",
@@ -33,6 +35,7 @@ func (s *Subject) amend(page http.Handler, w http.ResponseWriter, r *http.Reques
 			banner += `<div style="color:#9a3b00">Note: ` + html.EscapeString(warning) + "</div>"
 		}
 		body = pageTitle.ReplaceAllLiteral(body, []byte("<title>"+heading+"</title>"))
+		body = detailsLink.ReplaceAllLiteral(body, []byte(`id="details">Details<`))
 		body = bytes.Replace(body, []byte("<body>"), []byte(banner+"</div>"), 1)
 		if strings.HasSuffix(r.URL.Path, "/flamegraph") {
 			body = []byte(signedTotal.Replace(string(body)))

@@ -29,7 +29,8 @@ totals: 4331
 `
 
 // serve returns the address of the pages, served with no tools on the PATH.
-func serve(t *testing.T) string {
+// Given an older file, it serves the difference.
+func serve(t *testing.T, older string) string {
 	t.Setenv("PATH", "")
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "app.rs"), []byte("fn main() {\n  area(\"<i>hot</i>\");\n}\n"), 0o666); err != nil {
@@ -38,6 +39,12 @@ func serve(t *testing.T) string {
 	p, err := profile.FromCallgrind(strings.NewReader(file))
 	if err != nil {
 		t.Fatal(err)
+	}
+	if older != "" {
+		was, _ := profile.FromCallgrind(strings.NewReader(older))
+		if p, err = profile.Diff(was, p); err != nil {
+			t.Fatal(err)
+		}
 	}
 	l, err := Listen(0)
 	if err != nil {
@@ -61,7 +68,7 @@ func serve(t *testing.T) string {
 }
 
 func TestPages(t *testing.T) {
-	root := serve(t)
+	root := serve(t, "")
 	if !strings.HasPrefix(root, "http://127.0.0.1:") {
 		t.Fatalf("%s is not loopback", root)
 	}
@@ -95,11 +102,12 @@ func TestInChromium(t *testing.T) {
 	testenv.Need(t, "chromium")
 	chromium, _ := exec.LookPath("chromium")
 	env := os.Environ()
-	root := serve(t)
+	// The older total is 12,973, of which 8,642 are gone.
+	root := serve(t, strings.NewReplacer("4321", "12963", "4331", "12973").Replace(file))
 	for path, wanted := range map[string][]string{
 		// The boxes are made by the page's script.
-		"/":          {`class="boxbg`, `>main</div>`, `&lt;Shape as Area&gt;::of</div>`},
-		"/ui/source": {`&lt;i&gt;hot&lt;/i&gt;`, `4321`},
+		"/":          {`class="boxbg`, `>main</div>`, `&lt;Shape as Area&gt;::of</div>`, `right">-8642 (-66.6%)</div>`, "<title>app.out against its baseline: 12,973 → 4,331 (-66.6%) instructions in all<"},
+		"/ui/source": {`&lt;i&gt;hot&lt;/i&gt;`, `-8642`},
 	} {
 		cmd := exec.CommandContext(t.Context(), chromium, "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
 			"--user-data-dir="+t.TempDir(), "--dump-dom", root+path)
