@@ -5,7 +5,7 @@
 //
 // For people, [Markdown] is a summary that fits a pull request's comment,
 // [Tables] is the whole run in Markdown, [Summary] has one line for each area,
-// and [HTML] is a page with charts that needs no network. An area is the part
+// and [HTML] is a page for a review that needs no network. An area is the part
 // of a case's id before the first dot.
 //
 // For programs, there are [CSV], [Benchfmt] for benchstat, and [BMF] for Bencher.

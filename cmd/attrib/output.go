@@ -48,7 +48,7 @@ func (o *outputFlags) add(cmd *cobra.Command) {
 func (o *outputFlags) addFormats(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.BoolVar(&o.json, "json", false, "print the run as JSON")
-	f.StringVar(&o.format, "format", "", "print the run in this `format`: markdown, html, csv, benchfmt or bmf")
+	f.StringVar(&o.format, "format", "", "print the run in this `format`: html, markdown, csv, benchfmt or bmf")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(slices.Sorted(maps.Keys(formats)), cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -67,7 +67,7 @@ func (o *outputFlags) checkFormat() error {
 		o.format = ""
 	}
 	if o.format != "" && formats[o.format] == nil {
-		return fmt.Errorf("--format %q is not known.\nChoose markdown, html, csv, benchfmt or bmf", o.format)
+		return fmt.Errorf("--format %q is not known.\nChoose html, markdown, csv, benchfmt or bmf", o.format)
 	}
 	if o.json && o.format != "" && o.format != "json" {
 		return fmt.Errorf("--json and --format %s both print to standard output.\nUse --save FILE for the JSON", o.format)
