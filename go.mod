@@ -30,6 +30,8 @@ require (
 	mvdan.cc/sh/v3 v3.15.0
 )
 
+require golang.org/x/arch v0.34.0
+
 require (
 	codeberg.org/go-fonts/liberation v0.5.0 // indirect
 	codeberg.org/go-latex/latex v0.2.0 // indirect

@@ -34,6 +34,12 @@ func Diff(was, now *pprof.Profile) (*pprof.Profile, error) {
 		maps.Copy(labels, s.Label)
 		s.Label = labels
 	}
+	// The two builds have different code at the same addresses.
+	for _, location := range slices.Concat(was.Location, now.Location) {
+		if len(location.Line) > 0 {
+			location.Address = 0
+		}
+	}
 	// A merge insists on equal period types, which a difference has no use for.
 	if now.PeriodType == nil {
 		now.PeriodType = &pprof.ValueType{}

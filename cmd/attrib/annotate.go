@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -42,13 +43,15 @@ func newAnnotateCommand(a *app) *cobra.Command {
 	opts := annotate.Options{Auto: true}
 	style := terminal.AnnotationStyle{Shares: true}
 	var threshold, tree string
+	var asm bool
 	cmd := &cobra.Command{
 		Use:   "annotate FILE [SOURCE…]",
 		Short: "Show a Callgrind file or a profile by function and by line",
 		Long: `Lists the functions of a Callgrind file or a pprof profile by cost, then their source
 with the cost of each line. A FILE of - is standard input. The options are those of
-callgrind_annotate.`,
+callgrind_annotate. With --asm it lists the functions' instructions instead.`,
 		Example: `  attrib annotate callgrind.out.1234
+  attrib annotate --asm .attrib/app.1a2b3c4d.pb.gz
   attrib annotate --inclusive --tree=caller --auto=no callgrind.out.1234
   attrib annotate --show=Ir,D1mr --sort=D1mr -I ~/src/app callgrind.out.1234`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -66,6 +69,12 @@ callgrind_annotate.`,
 				return fmt.Errorf("--tree=%s: say none, caller, calling or both", tree)
 			}
 			opts.Files = args[1:]
+			if asm {
+				if !cmd.Flags().Changed("threshold") {
+					opts.Threshold = asmThreshold
+				}
+				return a.disassemble(cmd.Context(), args[0], opts)
+			}
 			report, err := interruptible(cmd.Context(), func() (*annotate.Report, error) {
 				in, err := profiles.Open(args[0], a.stdin)
 				if err != nil {
@@ -96,5 +105,29 @@ callgrind_annotate.`,
 	flags.StringVar(&tree, "tree", "none", "list each function's callers or callees: `none|caller|calling|both`")
 	flags.IntVar(&opts.Context, "context", 8, "`lines` to show around each that has a cost")
 	flags.StringArrayVarP(&opts.Include, "include", "I", nil, "look for source files in this `folder` too; repeatable")
+	flags.BoolVar(&asm, "asm", false, "list instructions among their source lines; the threshold is then 90")
+	cmd.MarkFlagsMutuallyExclusive("asm", "inclusive")
+	cmd.MarkFlagsMutuallyExclusive("asm", "tree")
+	cmd.MarkFlagsMutuallyExclusive("asm", "sort")
 	return cmd
+}
+
+// asmThreshold is lower than the usual, since a function takes pages and not a line.
+const asmThreshold = 90
+
+func (a *app) disassemble(ctx context.Context, path string, opts annotate.Options) error {
+	listed, err := interruptible(ctx, func() (*annotate.Assembly, error) {
+		in, err := profiles.Open(path, a.stdin)
+		if err != nil {
+			return nil, err
+		}
+		defer in.Close()
+		return annotate.Disassemble(in, opts)
+	})
+	if err != nil {
+		return err
+	}
+	a.warnAll(listed.Warnings)
+	a.out.Disassembly(listed)
+	return nil
 }

@@ -20,6 +20,7 @@ type caseFlags struct {
 	gate    gateFlags
 	output  outputFlags
 	memory  bool
+	asm     bool
 }
 
 func newCaseCommand(a *app) *cobra.Command {
@@ -39,6 +40,7 @@ With --engine perf it counts and samples on the real processor instead.
   attrib case parse.small --engine perf --events cycles,branch-misses
   attrib case parse.small --stalls
   attrib case parse.small --memory
+  attrib case parse.small --asm --baseline HEAD
   attrib case Quote --go ./strconv
   attrib case test_parse --pytest tests
   attrib case -- ./app input.txt
@@ -64,6 +66,8 @@ With --engine perf it counts and samples on the real processor instead.
 	f.gate.add(cmd)
 	f.output.add(cmd)
 	cmd.Flags().BoolVar(&f.memory, "memory", false, "list the lines that allocate, and write a heap profile")
+	cmd.Flags().BoolVar(&f.asm, "asm", false, "list the hot functions' instructions; with a baseline, both sides'")
+	cmd.MarkFlagsMutuallyExclusive("asm", "json")
 	return cmd
 }
 
@@ -74,7 +78,7 @@ func (f *caseFlags) spec(cmd *cobra.Command, id string) (pipeline.Spec, error) {
 	}
 	spec.Choice.One, spec.Check = id, pipeline.CheckSides
 	spec.Against, spec.Gate = f.other.against, f.gate.rules
-	spec.Heap = f.memory
+	spec.Heap, spec.Assembly = f.memory, f.asm
 	spec.Profiles, spec.OutDir = pipeline.AllCases, f.output.dir
 	spec, err = f.measure.counted(spec, pipeline.AllCases)
 	if err != nil {

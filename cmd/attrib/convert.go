@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/spf13/cobra"
@@ -21,20 +23,25 @@ func init() { commands = append(commands, newConvertCommand) }
 
 func newConvertCommand(a *app) *cobra.Command {
 	var output, event string
-	var folded bool
+	var folded, toCallgrind bool
 	cmd := &cobra.Command{
 		Use:   "convert FILE… -o OUT",
-		Short: "Turn Callgrind files into one pprof profile, or into folded stacks",
+		Short: "Turn Callgrind files into one pprof profile, or a profile into another format",
 		Long: `Sums Callgrind or Cachegrind files, plain or gzipped, into one pprof profile.
 A FILE of - is standard input, and an OUT of - is standard output.
 
 Stacks are exact as far as the file has caller contexts (valgrind --separate-callers=N),
-and estimated from the recorded calls beyond that. Self costs are always exact.`,
+and estimated from the recorded calls beyond that. Self costs are always exact.
+
+With --callgrind, or an OUT named callgrind.out.NAME or *.callgrind, it writes the Callgrind
+format, which KCachegrind opens. That and --folded also take pprof profiles.`,
 		Example: `  attrib convert callgrind.out.1234 -o app.pb.gz
   attrib convert callgrind.out.1234-* -o threads.pb.gz    # go tool pprof -tagfocus=thread=2 …
-  attrib convert --folded --event Dr callgrind.out.1234 | flamegraph.pl > reads.svg`,
+  attrib convert --folded --event Dr callgrind.out.1234 | flamegraph.pl > reads.svg
+  attrib convert app.pb.gz -o callgrind.out.app && kcachegrind callgrind.out.app`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if folded && output == "" {
+			toCallgrind = toCallgrind || !folded && namesCallgrind(output)
+			if (folded || toCallgrind) && output == "" {
 				output = "-"
 			}
 			if err := checkConvert(paths, output, event != "" && !folded); err != nil {
@@ -44,6 +51,9 @@ and estimated from the recorded calls beyond that. Self costs are always exact.`
 			done, err := interruptible(cmd.Context(), func() (profiles.Conversion, error) {
 				if folded {
 					return profiles.Fold(&data, paths, a.stdin, event)
+				}
+				if toCallgrind {
+					return profiles.Export(&data, paths, a.stdin)
 				}
 				// The standard library's gzip would take a tenth of the whole time.
 				z, _ := gzip.NewWriterLevel(&data, gzip.BestSpeed)
@@ -65,7 +75,11 @@ and estimated from the recorded calls beyond that. Self costs are always exact.`
 				return err
 			}
 			a.out.Conversion(output, done)
-			if !folded {
+			if toCallgrind {
+				a.out.Line("  calls: %s", profiles.UncountedNote)
+				a.out.Blank()
+				a.out.Line("%s", format.Command("kcachegrind", output))
+			} else if !folded {
 				profiles.Remember(output)
 				a.out.Blank()
 				a.out.Line("%s", format.Command("attrib", "view", output))
@@ -76,7 +90,20 @@ and estimated from the recorded calls beyond that. Self costs are always exact.`
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `file` to write")
 	cmd.Flags().BoolVar(&folded, "folded", false, "write folded stacks, by default to standard output; also takes pprof profiles")
 	cmd.Flags().StringVar(&event, "event", "", "with --folded, the event to write (default: the first)")
+	cmd.Flags().BoolVar(&toCallgrind, "callgrind", false, "write the Callgrind format, by default to standard output; also takes pprof profiles")
+	cmd.MarkFlagsMutuallyExclusive("folded", "callgrind")
 	return cmd
+}
+
+// namesCallgrind reports whether a file's name asks for the Callgrind format.
+func namesCallgrind(path string) bool {
+	switch filepath.Ext(path) {
+	case ".callgrind":
+		return true
+	case ".gz", ".pb", ".pprof", ".prof":
+		return false
+	}
+	return strings.HasPrefix(filepath.Base(path), "callgrind.out")
 }
 
 func checkConvert(paths []string, output string, strayEvent bool) error {

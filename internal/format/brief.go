@@ -27,7 +27,12 @@ var (
 
 // Short returns the fullest form of a function's name that fits in a width.
 func Short(name string, width int) string {
-	file, name := symbols.SplitNamesake(Text(name))
+	name = Text(name)
+	// Most names need nothing, and a listing may have thousands.
+	if len(name) <= width && !strings.ContainsAny(name, "/[") && !strings.Contains(name, "std::__") {
+		return name
+	}
+	file, name := symbols.SplitNamesake(name)
 	if file != "" {
 		file += ":"
 	}

@@ -145,7 +145,7 @@ func (p *Project) Measure(ctx context.Context, spec Spec, paired Paired) (*Resul
 	}
 	run.Incomplete = run.Incomplete || ctx.Err() != nil
 
-	result := &Result{Outcomes: outcomes, Err: found.err, Detail: m.detail(outcomes)}
+	result := &Result{Outcomes: outcomes, Err: found.err, Detail: m.detail(ctx, outcomes)}
 	result.Run, result.Verdict = limits.Apply(run)
 	return result, nil
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/judge/explain"
+	"github.com/attrib/attrib/internal/trace/assembly"
 	"github.com/attrib/attrib/internal/trace/calltree"
 	"github.com/attrib/attrib/internal/trace/profiles"
 )
@@ -80,7 +82,7 @@ func (m *measurement) writeProfiles(ctx context.Context, outcomes []Outcome) ([]
 
 // naming says how the places in a target's trees get their functions and files.
 func (p *Project) naming(target backend.Target) calltree.Options {
-	return calltree.Options{Symbols: &p.symbols, Path: target.Backend.Program.SourcePath}
+	return calltree.Options{Symbols: &p.symbols, Path: target.Backend.Program.SourcePath, Addresses: true}
 }
 
 // callCounts returns how often each function of a side's profile was called in
@@ -112,19 +114,26 @@ type Detail struct {
 	Breakdown Breakdown
 	// SampledCalls is what the breakdown's totals are over, if they are from samples.
 	SampledCalls int
+	Assembly     []assembly.Listing // if the spec asks for it
 }
 
-func (m *measurement) detail(outcomes []Outcome) *Detail {
+func (m *measurement) detail(ctx context.Context, outcomes []Outcome) *Detail {
 	if m.spec.Choice.One == "" {
 		return nil
 	}
 	now := &outcomes[0].Now
 	d := &Detail{Repeats: now.Count.Repeats, Result: string(now.Result)}
-	if p := m.project.Profile(now); p != nil {
-		d.Breakdown = BreakDown(p, now.Target.Backend.Program.Root())
-		d.Breakdown.CallCounts = m.project.callCounts(now)
-	} else if now.Sampled != nil {
-		d.Breakdown, d.SampledCalls = now.Sampled.Breakdown, now.Sampled.Calls
+	p := m.project.Profile(now)
+	if p == nil && now.Sampled != nil {
+		p, d.SampledCalls = now.Sampled.Profile, now.Sampled.Calls
+	}
+	if p == nil {
+		return d
+	}
+	d.Breakdown = BreakDown(p, now.Target.Backend.Program.Root())
+	d.Breakdown.CallCounts = m.project.callCounts(now)
+	if m.spec.Assembly {
+		d.Assembly = m.listings(ctx, outcomes[0], p, cmp.Or(d.SampledCalls, now.Count.Window.Calls))
 	}
 	return d
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	pprof "github.com/google/pprof/profile"
+
 	"github.com/dustin/go-humanize"
 
 	"github.com/attrib/attrib/internal/engine/count"
@@ -21,11 +23,11 @@ import (
 
 // Sampled is a side's sampled profile.
 type Sampled struct {
-	Path      string
-	Calls     int       // that its totals are over
-	How       string    // describes the samples
-	Breakdown Breakdown // only in a run of one case
-	Stalls    []store.Stall
+	Path    string
+	Calls   int            // that its totals are over
+	How     string         // describes the samples
+	Profile *pprof.Profile // only in a run of one case
+	Stalls  []store.Stall
 }
 
 // checkSampling fails early if finding stalls lacks one of its two tools.
@@ -93,14 +95,14 @@ func (m *measurement) sampleSide(ctx context.Context, tool *sampling.Tool, s Sid
 		}
 		sampled.Stalls = stalls.Find(taken.Recording, tree, symbols)
 	}
-	p := taken.Profile(calltree.Options{Symbols: symbols, Path: program.SourcePath}, m.spec.Count.Options.Valgrind.Depth)
+	p := taken.Profile(calltree.Options{Symbols: symbols, Path: program.SourcePath, Addresses: true}, m.spec.Count.Options.Valgrind.Depth)
 	p.Comments = append(p.Comments, fmt.Sprintf("%s (%s): totals over %s calls", s.Target.Key(), s.Target.Backend.Name, humanize.Comma(int64(taken.Calls))))
 	sampled.Path, err = m.saveProfile(ctx, &s, ".sampled", p)
 	if err != nil {
 		return s, err
 	}
 	if len(m.paired.Pairs) == 1 {
-		sampled.Breakdown = BreakDown(p, program.Root())
+		sampled.Profile = p
 	}
 	s.Sampled = sampled
 	if s.Count.Tree == nil {

@@ -25,6 +25,8 @@ type Spec struct {
 
 	// Heap asks where each case allocates, and not only one whose memory moved.
 	Heap bool
+	// Assembly asks for the instructions of one case's hot functions, in its Detail.
+	Assembly bool
 
 	// Functions says that every case's functions are shown, and not only those of one that moved or has a profile.
 	Functions bool

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/attrib/attrib/internal/trace/annotate"
+	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
 // AnnotationStyle says what an annotation shows besides costs.
@@ -27,6 +28,7 @@ type listing struct {
 	*annotate.Report
 	p      *Printer
 	shares bool
+	names  map[string]string
 	rows   [][]string // the last cell is the text
 }
 
@@ -98,7 +100,7 @@ func (l *listing) flush() {
 
 // Annotation prints totals, functions and source.
 func (p *Printer) Annotation(r *annotate.Report, style AnnotationStyle) {
-	l := &listing{Report: r, p: p, shares: style.Shares}
+	l := &listing{Report: r, p: p, shares: style.Shares, names: shortNames(r, style)}
 	var totals []string
 	for _, e := range r.Columns {
 		total := humanize.Comma(r.Totals[e])
@@ -111,7 +113,10 @@ func (p *Printer) Annotation(r *annotate.Report, style AnnotationStyle) {
 		}
 		totals = append(totals, total)
 	}
-	p.Line("%s: %s", format.Text(r.Name), p.Bold(strings.Join(totals, ", ")))
+	p.Line("%s: %s%s", format.Text(r.Name), p.Bold(strings.Join(totals, ", ")), overCalls(r.Origin))
+	if calls, e := r.Origin.Calls, r.Columns[0]; calls > 1 {
+		p.Line("  The costs below are totals too. One call has %s %s.", format.Count(float64(r.Totals[e])/float64(calls)), format.Text(r.Events[e]))
+	}
 	if r.Command != "" {
 		p.Line("  command: %s", format.Clip(r.Command, 200))
 	}
@@ -138,6 +143,36 @@ func (p *Printer) Annotation(r *annotate.Report, style AnnotationStyle) {
 		}
 		p.Line("%s", p.Dim(format.Plural(n, "source file")+" not found (-I adds a folder to look in): "+names))
 	}
+}
+
+// overCalls says what the totals of a case's profile are over.
+func overCalls(o profiles.Origin) string {
+	if o.Calls == 0 {
+		return ""
+	}
+	return " in all, over " + format.Plural(o.Calls, "call") + " of " + format.Text(o.Case)
+}
+
+// shortNames shortens all the names that a report shows.
+func shortNames(r *annotate.Report, style AnnotationStyle) map[string]string {
+	shown := slices.Clone(r.Listed)
+	add := func(calls []*annotate.Call) {
+		for _, call := range calls {
+			shown = append(shown, call.Callee, cmp.Or(call.Caller, call.Callee))
+		}
+	}
+	if style.Callers || style.Callees {
+		for _, f := range r.Listed {
+			add(f.Callers)
+			add(f.Callees)
+		}
+	}
+	for _, source := range r.Sources {
+		for _, line := range source.Lines {
+			add(line.Calls)
+		}
+	}
+	return format.NamesOf(shown, format.WideName, func(f *annotate.Function) string { return f.Name })
 }
 
 func (l *listing) functions(style AnnotationStyle) {
@@ -228,7 +263,7 @@ func recursionNote(call *annotate.Call) string {
 }
 
 func (l *listing) name(f *annotate.Function) string {
-	name := format.Text(cmp.Or(f.Name, "???"))
+	name := cmp.Or(l.names[f.Name], "???")
 	if where := cmp.Or(f.File, baseName(f.Object)); where != "" {
 		name += "  " + l.p.Dim(format.Text(where))
 	}
@@ -238,6 +273,9 @@ func (l *listing) name(f *annotate.Function) string {
 func (l *listing) source(s annotate.Source) {
 	l.p.Blank()
 	l.p.Line("%s", l.p.Bold(format.Text(s.Path)))
+	if s.Kept {
+		l.p.Line("  This is the text that was measured. The file has changed since.")
+	}
 	if s.Stale {
 		l.p.Line("  This file is newer than the profile, or too short for it, so its lines may not match.")
 	}
@@ -248,7 +286,7 @@ func (l *listing) source(s annotate.Source) {
 		}
 		l.row(append(l.costs(nil, line.Self, ""), strconv.Itoa(line.Number)), format.Text(strings.ReplaceAll(line.Text, "\t", "    ")))
 		for _, call := range line.Calls {
-			text := "=> " + format.Text(call.Callee.Name)
+			text := "=> " + l.names[call.Callee.Name]
 			if call.Count != 0 {
 				text += " (" + humanize.Comma(call.Count) + "×)"
 			}

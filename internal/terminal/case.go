@@ -24,6 +24,7 @@ func (p *Printer) Case(run *store.Run, d *pipeline.Detail) {
 	c := run.Now()[0]
 	defer p.missingAmounts(run)
 	defer p.heap(&c, run.Comparisons)
+	defer p.caseAssembly(&c, d)
 	if len(run.Comparisons) > 0 {
 		comparison := &run.Comparisons[0]
 		p.Comparison(run, comparison, topFunctions)
@@ -44,6 +45,17 @@ func (p *Printer) Case(run *store.Run, d *pipeline.Detail) {
 		p.Blank()
 		p.Line("%s", format.Command("attrib", "view", c.Profile))
 		p.Line("%s", p.Dim("or: "+format.Command("go", "tool", "pprof", "-http=localhost:0", c.Profile)))
+	}
+}
+
+func (p *Printer) caseAssembly(c *store.Case, d *pipeline.Detail) {
+	if len(d.Assembly) == 0 {
+		return
+	}
+	p.assembly(d.Assembly, d.Breakdown.Event, d.Breakdown.Unit, true)
+	if c.Profile != "" {
+		p.Blank()
+		p.Line("  %s", p.Dim("for every instruction: "+format.Command("attrib", "annotate", "--asm", c.Profile)))
 	}
 }
 

@@ -61,7 +61,9 @@ func (p *Printer) breakdown(b pipeline.Breakdown, calls int, path string) {
 	if len(b.OwnLines) == 0 {
 		linesCut = p.libraryLines(b.Lines, by)
 	}
-	if b.Unlined > b.Total/20 {
+	// A system library's cost is on the lines that call it.
+	charged := len(b.OwnLines) > 0 && (strings.HasPrefix(b.UnlinedIn, "/usr/lib") || strings.HasPrefix(b.UnlinedIn, "/lib"))
+	if b.Unlined > b.Total/20 && !charged {
 		where := ""
 		if b.UnlinedIn != "" {
 			where = ", most of it in " + baseName(b.UnlinedIn)

@@ -76,6 +76,13 @@ func (p *Printer) Table(align string, header []string, rows [][]string) {
 		}
 		rows = append([][]string{dimmed}, rows...)
 	}
+	for _, line := range layOut(align, rows) {
+		p.Line("%s", line)
+	}
+}
+
+// layOut returns the lines of a table.
+func layOut(align string, rows [][]string) (lines []string) {
 	widths := make([]int, len(align))
 	for _, row := range rows {
 		for i, cell := range row {
@@ -95,6 +102,7 @@ func (p *Printer) Table(align string, header []string, rows [][]string) {
 				line.WriteString("   " + cell + pad)
 			}
 		}
-		p.Line("%s", strings.TrimRight(strings.TrimPrefix(line.String(), " "), " "))
+		lines = append(lines, strings.TrimRight(strings.TrimPrefix(line.String(), " "), " "))
 	}
+	return lines
 }

@@ -46,7 +46,7 @@ func Callgrind(ctx context.Context, tool *valgrind.Tool, c Command, opts valgrin
 	tree := total.Tree
 	r.Processes = total.Processes
 	r.Warnings = slices.Concat(r.Warnings, total.Warnings, unknownCallers(tree), pythonWarnings(tree))
-	naming := calltree.Options{Symbols: &cache, Path: relative()}
+	naming := calltree.Options{Symbols: &cache, Path: relative(), Addresses: true}
 	r.Calls, r.Profile = tree.CallCounts(naming), tree.Profile(naming)
 	r.Warnings = append(r.Warnings, staleSources(r.Profile)...)
 	r.Profile.Comments = r.Warnings

@@ -53,7 +53,7 @@ func Perf(ctx context.Context, c Command, frequency, depth int) (*Result, error)
 	if recording.Samples() == 0 {
 		return nil, errors.Join(r.Failure, fmt.Errorf("no sample was taken: %s spent too little time in user mode.\nRaise --frequency, or use --engine callgrind", c.Args[0]))
 	}
-	r.Profile = recording.Profile(calltree.Options{Symbols: &symbols.Cache{}, Path: relative()}, depth)
+	r.Profile = recording.Profile(calltree.Options{Symbols: &symbols.Cache{}, Path: relative(), Addresses: true}, depth)
 	r.Processes, r.Warnings, r.Sampled = recording.Processes, recording.Warnings(), recording.Describe()
 	r.Warnings = append(r.Warnings, recording.PythonNotes()...)
 	r.Warnings = append(r.Warnings, staleSources(r.Profile)...)

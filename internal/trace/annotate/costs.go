@@ -3,6 +3,8 @@
 package annotate
 
 import (
+	"github.com/google/pprof/profile"
+
 	"github.com/attrib/attrib/internal/trace/profiles"
 )
 
@@ -16,10 +18,12 @@ type Costs struct {
 	Base          []int64 // in a differential profile, the totals of the old side
 	HasCalls      bool
 	Estimated     bool // inclusive costs come from estimated stacks
+	Origin        profiles.Origin
 	Warnings      []string
 	Functions     []*Function
 
-	files map[string]sourceFile
+	files   map[string]sourceFile
+	profile *profile.Profile // nil for a Callgrind file
 }
 
 // A Function is the sum over all callers and depths of recursion.

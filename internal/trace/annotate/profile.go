@@ -34,7 +34,7 @@ func fromProfile(name string, p *profile.Profile) *Costs {
 	for _, t := range p.SampleType {
 		c.Units = append(c.Units, t.Unit)
 	}
-	c.Warnings = profiles.Warnings(p)
+	c.Warnings, c.Origin, c.profile = profiles.Warnings(p), profiles.OriginOf(p), p
 	frames := c.frames(p)
 	index := callIndex{c, map[callKey]*Call{}}
 	type step struct {

@@ -41,7 +41,10 @@ type Source struct {
 	Path  string
 	Lines []Line  // in order; a gap in numbers is a gap in the listing
 	Other []int64 // the cost with no line, or past the end; nil if none
+	Kept  bool    // the text is a copy of what was measured, since the file has changed
 	Stale bool    // the file is newer than the profile, or too short for it
+
+	tooShort bool
 }
 
 // A Line is a line of source. Self is nil if it has no cost.
@@ -180,6 +183,24 @@ func (r *Report) list(keys []sortKey) {
 
 func (r *Report) annotate(opts Options, keys []sortKey) error {
 	sources := profiles.SourcesOf(r.Name, opts.Include)
+	measured := map[string]profiles.Source{}
+	if r.profile != nil {
+		measured = sources.Measured(r.profile, r.Name)
+	}
+	list := func(name, found string) {
+		kept := measured[name].Currency == profiles.Kept
+		text := found
+		if kept {
+			text = measured[name].Path
+		}
+		s := r.source(name, text, sources.Lines(text), opts.Context, keys)
+		s.Path, s.Kept = cmp.Or(found, name), kept
+		// A hash of the text knows better than the file's time.
+		if known, ok := measured[name]; ok && known.Path == text {
+			s.Stale = s.tooShort || known.Currency == profiles.Doubtful
+		}
+		r.Sources = append(r.Sources, s)
+	}
 	seen := map[string]bool{}
 	for _, path := range opts.Files {
 		name := r.nameOf(path, sources)
@@ -191,7 +212,7 @@ func (r *Report) annotate(opts Options, keys []sortKey) error {
 			return fmt.Errorf("cannot find the source file %s.\nName its folder with -I", path)
 		}
 		seen[name] = true
-		r.Sources = append(r.Sources, r.source(name, found, sources.Lines(found), opts.Context, keys))
+		list(name, found)
 	}
 	if !opts.Auto {
 		return nil
@@ -202,8 +223,8 @@ func (r *Report) annotate(opts Options, keys []sortKey) error {
 				continue
 			}
 			seen[name] = true
-			if found := sources.Find(name); found != "" {
-				r.Sources = append(r.Sources, r.source(name, found, sources.Lines(name), opts.Context, keys))
+			if found := sources.Find(name); found != "" || measured[name].Path != "" {
+				list(name, found)
 			} else {
 				r.NotFound = append(r.NotFound, name)
 			}
@@ -254,7 +275,8 @@ func (r *Report) source(name, path string, text []string, context int, keys []so
 				s.Other = r.zeros()
 			}
 			add(s.Other, line.self)
-			s.Stale = s.Stale || number > len(text)
+			s.tooShort = s.tooShort || number > len(text)
+			s.Stale = s.Stale || s.tooShort
 			continue
 		}
 		for next = max(next, number-context); next <= min(number+context, len(text)); next++ {

@@ -40,6 +40,7 @@ type Function struct {
 // first, under the names that Profile gives. An inlined function of the project's
 // stands for itself. Other inlined code counts towards the function that it is in.
 func (t *Tree) Functions(opts Options) []Function {
+	opts.Addresses = false
 	b := NewBuilder(t.Events, opts)
 	self := map[*profile.Function]int64{}
 	entered := map[identity]*profile.Function{}

@@ -25,8 +25,7 @@ type sites struct {
 type functionKey struct{ name, file, home string }
 
 // locations fills a profile's tables. Places with the same frames become one
-// location, without an address: that keeps profiles small, and comparable
-// between builds.
+// location unless addresses are wanted, which keeps profiles small.
 type locations struct {
 	Options
 	p         *profile.Profile
@@ -37,6 +36,8 @@ type locations struct {
 	object    func(path string) *symbols.Object
 	names     map[string]string
 	paths     map[string]string
+	// unaddressed holds the functions, by name and object, that have no addresses although others do.
+	unaddressed map[[2]string]bool
 }
 
 func newLocations(p *profile.Profile, opts Options) *locations {
@@ -63,33 +64,42 @@ func (l *locations) id(in *sites, at Place) uint64 {
 	}
 	s := site{in.name, in.object, at}
 	mapping := l.mapping(s.object)
-	key := binary.AppendUvarint(nil, mapping.ID)
+	frames, believed := l.frames(s)
+	var address uint64
+	if believed {
+		address = l.address(s, mapping)
+	}
+	key := binary.AppendUvarint(binary.AppendUvarint(nil, mapping.ID), address)
 	var lines []profile.Line
-	for _, frame := range l.frames(s) {
+	for _, frame := range frames {
 		f := l.function(frame)
 		lines = append(lines, profile.Line{Function: f, Line: int64(frame.Line)})
 		key = binary.AppendVarint(binary.AppendUvarint(key, f.ID), int64(frame.Line))
 	}
 	if id, ok = l.byFrames[string(key)]; !ok {
 		id = uint64(len(l.p.Location) + 1)
-		l.p.Location = append(l.p.Location, &profile.Location{ID: id, Mapping: mapping, Line: lines})
+		l.p.Location = append(l.p.Location, &profile.Location{ID: id, Mapping: mapping, Address: address, Line: lines})
 		l.byFrames[string(key)] = id
 	}
 	in.ids[at] = id
 	return id
 }
 
-func (l *locations) frames(s site) []symbols.Frame {
+// frames also reports whether the object is believed to be the one that ran.
+func (l *locations) frames(s site) (frames []symbols.Frame, believed bool) {
 	written := symbols.Frame{Function: l.name(s.name), File: s.File, Line: s.Line}
 	if s.Address == 0 {
-		return []symbols.Frame{written}
+		return []symbols.Frame{written}, false
 	}
 	object := l.object(s.object)
 	found := object.Frames(s.Address)
-	if len(found) == 0 || l.Foreign && !agrees(object, s, found[0], written.Function) {
-		return []symbols.Frame{written}
+	if len(found) == 0 {
+		return []symbols.Frame{written}, !l.Foreign || l.Addresses && s.Line == 0 && agrees(object, s, symbols.Frame{}, written.Function)
 	}
-	frames := make([]symbols.Frame, 0, len(found))
+	if l.Foreign && !agrees(object, s, found[0], written.Function) {
+		return []symbols.Frame{written}, false
+	}
+	frames = make([]symbols.Frame, 0, len(found))
 	for i, frame := range found {
 		// The outermost frame keeps Valgrind's name, by which its callees know it.
 		if i == len(found)-1 {
@@ -99,7 +109,7 @@ func (l *locations) frames(s site) []symbols.Frame {
 			frames = append(frames, frame)
 		}
 	}
-	return frames
+	return frames, true
 }
 
 // agrees reports whether an object still has at a site what the file says it had.
@@ -149,22 +159,4 @@ func (l *locations) function(frame symbols.Frame) *profile.Function {
 		l.functions[key] = f
 	}
 	return f
-}
-
-// mapping names an object without its folder, which may be a temporary one. The
-// flags tell pprof not to look for the file.
-func (l *locations) mapping(object string) *profile.Mapping {
-	if object != "" {
-		object = path.Base(object)
-	}
-	m := l.mappings[object]
-	if m == nil {
-		m = &profile.Mapping{
-			ID: uint64(len(l.p.Mapping) + 1), File: object,
-			HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true,
-		}
-		l.p.Mapping = append(l.p.Mapping, m)
-		l.mappings[object] = m
-	}
-	return m
 }

@@ -20,6 +20,9 @@ type Options struct {
 	// lack are estimated, names stay as written unless they are mangled, and an
 	// object is believed only where it agrees with the file.
 	Foreign bool
+	// Addresses gives each instruction a location of its own, and names objects by
+	// their whole paths, so that the profile can be disassembled. It needs Symbols.
+	Addresses bool
 }
 
 // Profile returns the tree as a profile with a sample type for each event.
@@ -32,6 +35,9 @@ func (t *Tree) Profile(opts Options) *profile.Profile {
 		return cmp.Or(slices.Compare(a.Stack, b.Stack), cmp.Compare(a.File, b.File), cmp.Compare(a.Object, b.Object))
 	})
 	b := NewBuilder(t.Events, opts)
+	if opts.Addresses {
+		b.locations.unaddressed = t.cheapest()
+	}
 	p := b.Tables()
 	seen := map[string]*profile.Sample{}
 	var key []byte

@@ -116,7 +116,7 @@ func CutShort(name string) string {
 
 func (c *converter) add(in *Input) error {
 	if in.IsPprof() {
-		return fmt.Errorf("%s: line 1: not a Callgrind file: it looks like a pprof profile already.\nattrib annotate, view and convert --folded take it as it is", in.Name)
+		return fmt.Errorf("%s: line 1: not a Callgrind file: it looks like a pprof profile already.\nattrib annotate and view take it as it is. To convert it, add --callgrind or --folded", in.Name)
 	}
 	c.Files++
 	r := callgrind.NewReader(in)

@@ -165,16 +165,24 @@ func (o *Object) Resolve(address uint64) []Frame {
 }
 
 // Symbol returns the demangled symbol that covers an address, or "".
-func (o *Object) Symbol(address uint64) string {
+func (o *Object) Symbol(address uint64) string { return Demangle(o.symbolAt(address).Name) }
+
+// Span returns the addresses of the symbol that covers an address, or zeros.
+func (o *Object) Span(address uint64) (start, end uint64) {
+	symbol := o.symbolAt(address)
+	return symbol.Value, symbol.Value + symbol.Size
+}
+
+func (o *Object) symbolAt(address uint64) elf.Symbol {
 	if o == nil {
-		return ""
+		return elf.Symbol{}
 	}
 	symbols := o.symbols()
 	i := sort.Search(len(symbols), func(i int) bool { return symbols[i].Value > address }) - 1
 	if i < 0 || address-symbols[i].Value >= symbols[i].Size {
-		return ""
+		return elf.Symbol{}
 	}
-	return Demangle(symbols[i].Name)
+	return symbols[i]
 }
 
 func (o *Object) readSymbols() []elf.Symbol {

@@ -17,21 +17,6 @@ const (
 	Returns
 )
 
-// Code returns the object's bytes from an address to the end of its segment, or nil.
-func (o *Object) Code(address uint64) []byte {
-	if o == nil {
-		return nil
-	}
-	for _, p := range o.main.Progs {
-		size := uint64(len(o.main.data))
-		whole := p.Off <= size && p.Filesz <= size-p.Off
-		if p.Type == elf.PT_LOAD && whole && address >= p.Vaddr && address-p.Vaddr < p.Filesz {
-			return o.main.data[p.Off+address-p.Vaddr : p.Off+p.Filesz]
-		}
-	}
-	return nil
-}
-
 // Transfer says what the instruction at an address does.
 func (o *Object) Transfer(address uint64) Transfer {
 	code := o.Code(address)

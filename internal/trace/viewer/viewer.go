@@ -16,6 +16,8 @@ import (
 
 	"github.com/google/pprof/driver"
 	"github.com/google/pprof/profile"
+
+	"github.com/attrib/attrib/internal/trace/assembly"
 )
 
 // Listen opens a port on loopback. Port 0 is any free one.
@@ -35,12 +37,13 @@ func URL(l net.Listener) string { return "http://" + l.Addr().String() + "/ui/fl
 // only one profile at a time.
 func Serve(ctx context.Context, l net.Listener, s *Subject, ready func()) error {
 	p := s.profile
+	objects := &binaries{Tool: assembly.NewTool(p)}
 	return driver.PProf(&driver.Options{
 		// With a trim path, pprof does not guess at cutting the paths that locate found.
 		Flagset: newFlags("-http="+l.Addr().String(), "-symbolize=none", "-trim_path=/proc/self/cwd", "profile"),
-		Fetch:   loaded{p}, Sym: loaded{p}, Obj: loaded{p}, UI: quiet{},
+		Fetch:   loaded{p}, Sym: loaded{p}, Obj: objects, UI: quiet{},
 		HTTPServer: func(args *driver.HTTPServerArgs) error {
-			server := &http.Server{Handler: s.handler(args.Handlers), ReadHeaderTimeout: time.Minute}
+			server := &http.Server{Handler: s.handler(objects.guard(args.Handlers)), ReadHeaderTimeout: time.Minute}
 			defer context.AfterFunc(ctx, func() { server.Close() })()
 			ready()
 			if err := server.Serve(l); !errors.Is(err, http.ErrServerClosed) {
@@ -87,15 +90,6 @@ func (l loaded) Fetch(string, time.Duration, time.Duration) (*profile.Profile, s
 }
 
 func (loaded) Symbolize(string, driver.MappingSources, *profile.Profile) error { return nil }
-
-var errNoObjects = errors.New("attrib view does not read object files")
-
-// Open fails, which makes the source view use the profile's own lines.
-func (loaded) Open(string, uint64, uint64, uint64, string) (driver.ObjFile, error) {
-	return nil, errNoObjects
-}
-
-func (loaded) Disasm(string, uint64, uint64, bool) ([]driver.Inst, error) { return nil, errNoObjects }
 
 // quiet is a UI without a terminal. The pages show pprof's errors themselves.
 type quiet struct{}
