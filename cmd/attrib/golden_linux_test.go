@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,8 +17,6 @@ import (
 
 	"github.com/attrib/attrib/internal/testenv"
 )
-
-var updateGolden = flag.Bool("update", false, "rewrite the transcripts in testdata/golden")
 
 // TestGolden replays the transcripts in testdata/golden, and compares all that
 // the commands print. In a transcript, a line that starts with "$ " is a shell

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -20,6 +21,8 @@ import (
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"attrib": main})
 }
+
+var updateGolden = flag.Bool("update", false, "rewrite the transcripts in testdata/golden, and the files that scripts compare with")
 
 // TestScript runs testdata/script/*.txtar. Beyond testscript's own, scripts have:
 //
@@ -41,7 +44,8 @@ func TestScript(t *testing.T) {
 	goDirs := strings.Split(string(goEnv), "\n")
 	home, _ := os.UserHomeDir()
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script",
+		Dir:           "testdata/script",
+		UpdateScripts: *updateGolden,
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars,
 				"HOME="+filepath.Join(env.WorkDir, ".home"), "ATTRIB_CACHE="+filepath.Join(env.WorkDir, ".home", "cache"),

@@ -55,8 +55,8 @@ func shorterForms(name string) []string {
 		name = goFolders.ReplaceAllString(name, "$1$2")
 		return []string{name, goPackage.ReplaceAllString(name, "$1")}
 	}
-	name = withoutArguments(name)
-	parts := scopes(withoutResult(strings.ReplaceAll(name, "(anonymous namespace)::", "")))
+	name = withoutResult(strings.ReplaceAll(withoutArguments(name), "(anonymous namespace)::", ""))
+	parts := scopes(name)
 	// A closure has no name of its own, so it needs the function that holds it.
 	method := len(parts) - 1
 	closure := slices.IndexFunc(parts, func(part string) bool { return strings.HasPrefix(part, "{") })

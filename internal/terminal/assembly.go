@@ -66,7 +66,7 @@ func (a assemblyPrinter) heading(l assembly.Listing, name string) {
 	if l.Compared {
 		remark = format.Signed(l.Now - l.Was)
 	}
-	a.Line("%s %s %s %s (%s), with what is inlined in it", a.Bold(name+":"), a.figures(l, l.Was, l.Now), a.event, a.label, remark)
+	a.Line("%s %s %s %s (%s), inlined code included", a.Bold(name+":"), a.figures(l, l.Was, l.Now), a.event, a.label, remark)
 }
 
 // kinds sums the instructions that most often explain a cost.
@@ -91,7 +91,8 @@ func (a assemblyPrinter) rows(l assembly.Listing) {
 		header, align = []string{"was", "", "", "", "now", "", ""}, "rrllrrll"
 	}
 	table := [][]string{append(header, "")}
-	above := map[int][]string{}
+	above, printed := map[int]string{}, map[string]bool{}
+	var heading string
 	var last assembly.Row
 	for i := 0; i < len(l.Rows); i++ {
 		row := l.Rows[i]
@@ -101,19 +102,26 @@ func (a assemblyPrinter) rows(l assembly.Listing) {
 				n = len(l.Rows) - i
 			}
 			table = append(table, a.stretch(assembly.Listing{Compared: l.Compared, Rows: l.Rows[i : i+n]}))
-			i, last = i+n-1, assembly.Row{}
+			i, last, heading = i+n-1, assembly.Row{}, ""
 			continue
 		}
 		if !l.Compared && row.Now.AfterGap && last.Now != nil {
 			table = append(table, []string{"", a.Dim("…"), "", ""})
 		}
-		if row.Line.Number != 0 && (row.Line.File != last.Line.File || row.Line.Number != last.Line.Number || row.Removed != last.Removed) {
-			above[len(table)] = append(above[len(table)], sourceLine(row))
+		// Optimised code goes back and forth between lines. Each is printed once, and then only named.
+		place, back := placeOf(row), ""
+		if row.Line.Number != 0 && !printed[place] {
+			above[len(table)] = strings.TrimSpace(place + "   " + format.Clip(strings.TrimSpace(row.Source), 100))
+			printed[place], heading = true, place
+		} else if row.Line.Number != 0 && place != heading {
+			back = a.Dim(place)
 		}
-		table, last = append(table, a.cells(row, l.Compared)), row
+		cells := a.cells(row, l.Compared)
+		cells[len(cells)-1] = strings.TrimSpace(back + "   " + cells[len(cells)-1])
+		table, last = append(table, cells), row
 	}
 	for i, line := range layOut(align, table) {
-		for _, source := range above[i] {
+		if source := above[i]; source != "" {
 			a.Line("  %s", a.Dim(source))
 		}
 		if i == 0 {
@@ -123,12 +131,12 @@ func (a assemblyPrinter) rows(l assembly.Listing) {
 	}
 }
 
-func sourceLine(row assembly.Row) string {
+func placeOf(row assembly.Row) string {
 	place := format.Place(baseName(row.Line.File), row.Line.Number)
 	if row.Removed {
 		place += " (removed)"
 	}
-	return strings.TrimSpace(place + "   " + format.Clip(strings.TrimSpace(row.Source), 100))
+	return place
 }
 
 func (a assemblyPrinter) cells(row assembly.Row, compared bool) []string {
@@ -165,6 +173,8 @@ func (a assemblyPrinter) remark(in *assembly.Instruction, line assembly.Line) st
 		return "bounds check"
 	case in.Repeats && in.Cost != 0 && a.event == "instructions":
 		return "counted for each repeat, though it runs much faster"
+	case in.Stubbed && in.Cost != 0 && a.event == "instructions":
+		return a.Dim("counted with its stub")
 	case line.Inside != "":
 		return a.Dim("in " + format.Short(line.Inside, format.NarrowName))
 	}

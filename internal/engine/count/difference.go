@@ -106,9 +106,11 @@ func (p *Process) rootSubtracted(tree *calltree.Tree) {
 	onOtherThread := func(stack []string) bool {
 		return slices.ContainsFunc(stack, func(name string) bool { return name == "start_thread" })
 	}
+	handlers := tree.Handlers(&p.symbols, func(string) bool { return true })
+	inHandler := func(stack []string) bool { return handlers[stack[len(stack)-1]] }
 	var shared []string
 	for _, context := range tree.Contexts {
-		if stack := context.Stack; len(stack) <= p.depth() && !onOtherThread(stack) {
+		if stack := context.Stack; len(stack) <= p.depth() && !onOtherThread(stack) && !inHandler(stack) {
 			common := 0
 			for common < min(len(shared), len(stack)) && shared[len(shared)-1-common] == stack[len(stack)-1-common] {
 				common++
@@ -123,6 +125,8 @@ func (p *Process) rootSubtracted(tree *calltree.Tree) {
 		switch {
 		case onOtherThread(stack):
 			return append(stack, calltree.OtherThreads)
+		case len(stack) <= p.depth() && inHandler(stack):
+			return append(stack, calltree.SignalHandlers)
 		case len(stack) <= p.depth():
 			return stack[:len(stack)-cmp.Or(len(shared), 1)+1]
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/internal/trace/calltree"
 	"github.com/attrib/attrib/internal/trace/perfmap"
+	"github.com/attrib/attrib/internal/trace/symbols"
 	"github.com/attrib/attrib/worker"
 )
 
@@ -29,6 +30,7 @@ type Process struct {
 	strategy Strategy
 	cases    []suite.Case
 	dumps    dumpFolder
+	symbols  symbols.Cache
 	used     bool // A case has run in this worker.
 	turn     turn
 	retrying bool // The worker serves one case only, with another strategy than the usual one.

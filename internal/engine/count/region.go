@@ -54,12 +54,15 @@ func (p *Process) Arrange(tree *calltree.Tree, root string, r *Reading) (setAsid
 	tree.Drop(func(context *calltree.Context) bool {
 		return context.Total(0) == 0 && !slices.Contains(context.Stack, root)
 	})
+	handlers := tree.Handlers(&p.symbols, func(name string) bool { return name != root })
 	tree.Restack(func(stack []string) []string {
 		switch at := slices.Index(stack, root); {
 		case at >= 0:
 			return stack[:at+1]
 		case len(stack) > p.depth():
 			return append(stack, calltree.Truncated)
+		case handlers[stack[len(stack)-1]]:
+			return append(stack, calltree.SignalHandlers)
 		}
 		return append(stack, calltree.OtherThreads)
 	})

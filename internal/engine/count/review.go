@@ -31,6 +31,11 @@ func review(r *Reading) {
 		r.Doubtful = true
 		r.Note(fmt.Sprintf("%.1f%% of the count is work on other threads", 100*float64(elsewhere)/float64(r.totals[0])))
 	}
+	if handled := rootedAt(r.Tree, calltree.SignalHandlers); handled != 0 {
+		// A timer's signals come when they will.
+		r.Doubtful = true
+		r.Note(fmt.Sprintf("%.1f%% of the count is in signal handlers", 100*float64(handled)/float64(r.totals[0])))
+	}
 	if timed {
 		r.Note("the call reads the clock. Calls take some fifty times longer under Valgrind, so any work that is due by the clock is counted too often")
 	}
@@ -41,9 +46,11 @@ func review(r *Reading) {
 }
 
 // onOtherThreads returns the instructions of a tree that are not the serving thread's.
-func onOtherThreads(tree *calltree.Tree) (total int64) {
+func onOtherThreads(tree *calltree.Tree) int64 { return rootedAt(tree, calltree.OtherThreads) }
+
+func rootedAt(tree *calltree.Tree, root string) (total int64) {
 	for _, context := range tree.Contexts {
-		if context.Stack[len(context.Stack)-1] == calltree.OtherThreads {
+		if context.Stack[len(context.Stack)-1] == root {
 			total += context.Total(0)
 		}
 	}

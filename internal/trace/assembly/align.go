@@ -40,7 +40,7 @@ func align(was, now []Row) []Row {
 // likeness is 0 for instructions that cannot be the same.
 func likeness(was, now *Row) int32 {
 	a, b := was.Was, now.Now
-	if a.op != b.op || a.BoundsCheck != b.BoundsCheck || a.Callee != b.Callee {
+	if a.form != b.form || a.BoundsCheck != b.BoundsCheck || a.Callee != b.Callee {
 		return 0
 	}
 	score := int32(1)

@@ -59,8 +59,9 @@ type Instruction struct {
 	BoundsCheck bool
 	Vector      bool
 	Repeats     bool // Valgrind counts it once for each repeat.
+	Stubbed     bool // It calls through a stub, whose cost Callgrind adds to its own.
 
-	op string
+	form string // its operation and the kinds of its operands
 }
 
 // Read sums an event of a profile by function.
@@ -192,11 +193,11 @@ func (l *lister) bridge(address uint64) bool {
 
 func (l *lister) add(in Instruction) {
 	d := l.binary.decode(in.Address)
-	in.op, in.Text, in.Vector, in.Repeats = d.op, d.text, d.vector, d.repeat
+	in.form, in.Text, in.Vector, in.Repeats = d.op+d.kinds, d.text, d.vector, d.repeat
 	in.BoundsCheck = l.binary.checksBounds(in.Address, d)
 	// A loop may start at its function's first instruction.
 	if start, _ := l.binary.object.Span(in.Address); d.flow == calls || d.target != start || d.slot != 0 {
-		in.Callee = l.binary.callee(d)
+		in.Callee, in.Stubbed = l.binary.callee(d)
 	}
 	if in.Callee != "" {
 		in.Text = in.Text[:max(0, strings.LastIndexByte(in.Text, ' '))]

@@ -50,24 +50,25 @@ func (b *binary) decode(address uint64) decoded {
 }
 
 // callee returns the function that an instruction calls or jumps to the start of, or "".
-func (b *binary) callee(d decoded) string {
+// A library's function is often reached through a stub.
+func (b *binary) callee(d decoded) (name string, stubbed bool) {
 	if d.slot != 0 {
-		return b.slots()[d.slot]
+		return b.slots()[d.slot], false
 	}
 	if d.target == 0 {
-		return ""
+		return "", false
 	}
 	if start, _ := b.object.Span(d.target); start == d.target {
-		return b.object.Symbol(start)
+		return b.object.Symbol(start), false
 	} else if start != 0 {
-		return ""
+		return "", false
 	}
-	// A stub for a library's function has no symbol, and jumps through a slot.
+	// A stub has no symbol, and jumps through a slot.
 	stub := b.decode(d.target)
 	if stub.op == "ENDBR64" {
 		stub = b.decode(d.target + uint64(stub.length))
 	}
-	return b.slots()[stub.slot]
+	return b.slots()[stub.slot], stub.slot != 0
 }
 
 // outOfBounds matches what Go, Rust and C++'s at() call when an index is out of bounds.
@@ -85,7 +86,8 @@ func (b *binary) fails(address uint64) bool {
 		d := b.decode(address)
 		switch d.flow {
 		case calls:
-			return outOfBounds.MatchString(b.callee(d))
+			name, _ := b.callee(d)
+			return outOfBounds.MatchString(name)
 		case jumps:
 			address = d.target
 		case next:

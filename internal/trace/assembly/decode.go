@@ -27,6 +27,7 @@ const (
 type decoded struct {
 	length int
 	op     string
+	kinds  string // of its operands, without their values
 	text   string
 	flow   flow
 	target uint64 // of a direct branch, jump or call
@@ -42,6 +43,13 @@ var decoders = map[elf.Machine]decoder{elf.EM_X86_64: decodeAMD64, elf.EM_AARCH6
 
 func unknown(code []byte, length int) decoded {
 	return decoded{length: length, op: "?", text: fmt.Sprintf("(unknown: % x)", code[:min(len(code), 4)]), flow: stops}
+}
+
+func kindsOf[Operand any](operands []Operand) (kinds string) {
+	for _, operand := range operands {
+		kinds += fmt.Sprintf(" %T", operand)
+	}
+	return kinds
 }
 
 // packed matches the operations that work on a whole vector register.
@@ -73,6 +81,7 @@ func decodeAMD64(code []byte, address uint64, goSyntax bool) decoded {
 	case strings.HasPrefix(d.op, "J"):
 		d.flow = branches
 	}
+	d.kinds = kindsOf(inst.Args[:])
 	end := address + uint64(inst.Len)
 	switch arg := inst.Args[0].(type) {
 	case x86asm.Rel:
@@ -102,6 +111,7 @@ func decodeARM64(code []byte, address uint64, goSyntax bool) decoded {
 	if goSyntax {
 		d.text = arm64asm.GoSyntax(inst, address, nil, nil)
 	}
+	d.kinds = kindsOf(inst.Args[:])
 	_, conditional := inst.Args[0].(arm64asm.Cond)
 	switch inst.Op {
 	case arm64asm.BL, arm64asm.BLR:

@@ -11,8 +11,9 @@ import (
 
 // Frames that stand for something other than a function.
 const (
-	Truncated    = "[truncated]"
-	OtherThreads = "[other threads]"
+	Truncated      = "[truncated]"
+	OtherThreads   = "[other threads]"
+	SignalHandlers = "[signal handlers]"
 )
 
 // A Tree is a set of contexts. The zero Tree is empty, and takes its events

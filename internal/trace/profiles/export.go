@@ -210,7 +210,13 @@ func (e *exporter) write(w io.Writer) error {
 		}
 		if at.callee != (exported{}) {
 			home := e.homes[at.callee]
-			fmt.Fprintf(out, "cob=%s\ncfi=%s\ncfn=%s\ncalls=1 %d\n", objects.ref(at.callee.object), files.ref(home.file), functions.ref(at.callee.name), home.line)
+			if at.callee.object != at.in.object {
+				fmt.Fprintf(out, "cob=%s\n", objects.ref(at.callee.object))
+			}
+			if home.file != at.file {
+				fmt.Fprintf(out, "cfi=%s\n", files.ref(home.file))
+			}
+			fmt.Fprintf(out, "cfn=%s\ncalls=1 %d\n", functions.ref(at.callee.name), home.line)
 		}
 		fmt.Fprintf(out, "%d %s\n", at.line, figures(e.costs[at]))
 		last = at
