@@ -17,6 +17,9 @@ var (
 	goFolders    = regexp.MustCompile(`^(?:[\w.~-]+/)*?([\w-]+)(?:/v\d+)?(\.[^/]*)$`)
 	goPackage    = regexp.MustCompile(`^[\w-]+\.(\(|\w+(?:\[…\])?\.[A-Z])`)
 
+	// Rust's newer mangling writes <Type>::method.
+	inherent = regexp.MustCompile(`^<(\w+(?:::\w+)+)>::`)
+
 	// These say nothing to a reader at any width.
 	noise = strings.NewReplacer("std::__cxx11::", "std::", "std::__1::", "std::", "[abi:cxx11]", "")
 	// What may stand before the brackets of template arguments or parameters.
@@ -29,7 +32,7 @@ var (
 func Short(name string, width int) string {
 	name = Text(name)
 	// Most names need nothing, and a listing may have thousands.
-	if len(name) <= width && !strings.ContainsAny(name, "/[") && !strings.Contains(name, "std::__") {
+	if len(name) <= width && !strings.ContainsAny(name, "/[") && !strings.Contains(name, "std::__") && !strings.HasPrefix(name, "<") {
 		return name
 	}
 	file, name := symbols.SplitNamesake(name)
@@ -38,6 +41,7 @@ func Short(name string, width int) string {
 	}
 	name = goShapes.ReplaceAllString(name, "[…]")
 	name = noise.Replace(goImportPath.ReplaceAllString(name, "$1$2"))
+	name = inherent.ReplaceAllString(name, "$1::")
 	fits := func(form string) bool { return runewidth.StringWidth(file+form) <= width }
 	if fits(name) {
 		return file + name
@@ -153,7 +157,12 @@ func scopes(name string) (parts []string) {
 		switch {
 		case isImpl:
 			sides := splitOutside(inner, " for ")
-			parts = append(parts, splitOutside(sides[len(sides)-1], "::")...)
+			self := splitOutside(sides[len(sides)-1], "::")
+			// A type with a path of its own needs none of the module that holds the impl.
+			if len(self) > 1 {
+				parts = nil
+			}
+			parts = append(parts, self...)
 		case i == 0:
 			parts = append(parts, splitOutside(splitOutside(inner, " as ")[0], "::")...)
 		default:

@@ -116,7 +116,11 @@ func (a assemblyPrinter) rows(l assembly.Listing) {
 		} else if row.Line.Number != 0 && place != heading {
 			back = a.Dim(place)
 		}
-		cells := a.cells(row, l.Compared)
+		shown := row
+		if row.Line == last.Line {
+			shown.Line.Inside = ""
+		}
+		cells := a.cells(shown, l.Compared)
 		cells[len(cells)-1] = strings.TrimSpace(back + "   " + cells[len(cells)-1])
 		table, last = append(table, cells), row
 	}

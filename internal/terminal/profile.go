@@ -170,7 +170,12 @@ func baseName(file string) string {
 	if file == "" {
 		return ""
 	}
-	return format.Clip(path.Base(file), 40)
+	name := path.Base(file)
+	// Rust has one of these in every folder.
+	if name == "mod.rs" {
+		name = path.Join(path.Base(path.Dir(file)), name)
+	}
+	return format.Clip(name, 40)
 }
 
 // Conversion says what was written to path, and how far its stacks can be trusted.

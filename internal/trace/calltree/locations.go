@@ -105,6 +105,10 @@ func (l *locations) frames(s site) (frames []symbols.Frame, believed bool) {
 		if i == len(found)-1 {
 			frame.Function = written.Function
 		}
+		// Without this, cost would be on no line at all, and often in the wrong file.
+		if frame.Declared.Line != 0 && !l.Foreign {
+			frame.File, frame.Line = frame.Declared.File, frame.Declared.Line
+		}
 		if frame.Function != "" {
 			frames = append(frames, frame)
 		}

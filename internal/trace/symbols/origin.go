@@ -18,6 +18,7 @@ const (
 type origin struct {
 	name     string
 	home     string
+	line     int
 	declared bool // An entry names its file, though perhaps in another unit, so that home is empty.
 }
 
@@ -29,6 +30,9 @@ func (d *debugInfo) frameIn(u *unit, s *scope, at position) Frame {
 		d.origins[s.offset] = o
 	}
 	frame := u.frame(o.name, at)
+	if at.line == 0 && o.home != "" {
+		frame.Declared = Position{o.home, o.line}
+	}
 	switch {
 	case u.language == languageGo || u.language == languageRust:
 	case o.declared:
@@ -58,7 +62,8 @@ func (d *debugInfo) readOrigin(u *unit, offset dwarf.Offset) (o origin) {
 			break
 		}
 		if file, ok := entry.Val(dwarf.AttrDeclFile).(int64); ok && !o.declared {
-			o.declared = true
+			line, _ := entry.Val(dwarf.AttrDeclLine).(int64)
+			o.declared, o.line = true, int(line)
 			if offset > u.entry.Offset && offset < u.end && file >= 0 && file < int64(len(u.files)) {
 				o.home = u.frame("", position{file: u.files[file]}).File
 			}

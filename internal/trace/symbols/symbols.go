@@ -22,6 +22,15 @@ type Frame struct {
 	// Home is the file that defines the function, in languages whose names need not
 	// be unique. File differs from it where a function's body includes another file.
 	Home string
+	// Declared is where the function starts, if Line is 0 and that is known.
+	// Compilers give no line to code that they have merged from several.
+	Declared Position
+}
+
+// A Position is a line in a file.
+type Position struct {
+	File string
+	Line int
 }
 
 // Demangle returns a C++ or Rust symbol as its source names it, and any symbol
