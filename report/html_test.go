@@ -63,7 +63,7 @@ func TestNoBackendIsBestWhileTimesOverlap(t *testing.T) {
 func TestListingKeepsLinesThatHaveNoExcerpt(t *testing.T) {
 	l := newListing(&store.Comparison{
 		Counts:   map[string]store.CountChange{"Ir": {}},
-		Lines:    []store.LineChange{{Now: 90}, {File: "a.c", Line: 2, Was: 8, Removed: true, Source: "old();"}, {File: "a.c", Line: 2, Now: 2}},
+		Lines:    []store.LineChange{{Now: 90}, {File: "a.c", Line: 2, Was: 8, Removed: true, Source: "old();"}, {File: "a.c", Line: 2, Now: 2}, {File: "a.c", Line: 3, Was: 1, Removed: true}},
 		Excerpts: []store.Excerpt{{File: "a.c", Line: 2, Text: []string{"    new();"}}},
 	})
 	var got []string

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -68,6 +69,7 @@ func newListing(c *store.Comparison) *listing {
 		l.Columns = append(l.Columns, format.Clip(label, 24))
 	}
 	rows := l.addExcerpts(c.Excerpts)
+	l.addRemoved(rows, slices.Concat(slices.Collect(maps.Values(byMetric))...))
 	for column, name := range names {
 		l.charge(rows, column, byMetric[name])
 	}
@@ -136,11 +138,26 @@ func (l *listing) charge(rows map[linePlace]*sourceRow, column int, lines []stor
 func (l *listing) addLoneLine(line store.LineChange) *sourceRow {
 	h := &hunk{Place: format.LinePlace(line)}
 	l.Hunks = append(l.Hunks, h)
-	row := l.addRow(h, line.Line, strings.TrimSpace(line.Source))
-	if line.Removed {
-		row.Kind = "removed"
+	return l.addRow(h, line.Line, strings.TrimSpace(line.Source))
+}
+
+// addRemoved gives each run of the baseline's own lines one hunk.
+func (l *listing) addRemoved(rows map[linePlace]*sourceRow, lines []store.LineChange) {
+	slices.SortFunc(lines, func(a, b store.LineChange) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	for _, line := range lines {
+		place := linePlace{line.File, line.Line, true}
+		if !line.Removed || rows[place] != nil {
+			continue
+		}
+		if above := rows[linePlace{line.File, line.Line - 1, true}]; above != nil {
+			rows[place] = l.addRow(above.hunk, line.Line, strings.TrimSpace(line.Source))
+		} else {
+			rows[place] = l.addLoneLine(line)
+		}
+		rows[place].Kind = "removed"
 	}
-	return row
 }
 
 func (r *sourceRow) fillCells() {
