@@ -45,10 +45,12 @@ func Run(ctx context.Context, spec pipeline.Spec, plan Plan, log backend.Log) (*
 		return nil, err
 	}
 
-	s := &survey{line: commits, source: m, limits: m.limits, only: plan.Metrics, warnings: p.Suite.Unmatched(selected.Known)}
+	var names []backend.Name
 	for _, t := range selected.Targets {
-		s.names = append(s.names, t.Name())
+		names = append(names, t.Name())
 	}
+	s := newSurvey(commits, m, m.limits, names)
+	s.only, s.warnings = plan.Metrics, p.Suite.Unmatched(selected.Known)
 	err = s.find(ctx, commits.chosen(plan.Stride))
 	if len(s.points) == 0 {
 		return nil, err

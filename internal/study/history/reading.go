@@ -14,6 +14,8 @@ type reading struct {
 	at int // the commit's position
 	store.Case
 	run *store.Run // the document that it is from, without its cases
+	// facts has that document's value for each of the conditions, or "".
+	facts []string
 }
 
 // readings returns the case that each document has for its name.
@@ -23,10 +25,14 @@ func (a answers) readings(at int) map[backend.Name]*reading {
 		// A long history of many cases must fit in memory.
 		bare := new(*run)
 		bare.Cases, bare.Groups = nil, nil
+		facts := map[string][]string{}
 		for _, c := range run.Cases {
-			if c.Side != store.Was && a[nameOf(&c)] == run {
+			if facts[c.Backend] == nil {
+				facts[c.Backend] = factsOf(run.Header, c.Backend)
+			}
+			if a[nameOf(&c)] == run {
 				c.Functions = nil
-				found[nameOf(&c)] = &reading{at: at, Case: c, run: bare}
+				found[nameOf(&c)] = &reading{at: at, Case: c, run: bare, facts: facts[c.Backend]}
 			}
 		}
 	}
@@ -72,23 +78,26 @@ var conditions = []struct {
 	{"Valgrind", []string{"valgrind"}},
 }
 
-func (r *reading) fact(path []string) string {
-	var value any = r.run.Header
-	for _, key := range path {
-		if key == "*" {
-			key = r.Backend
+func factsOf(header map[string]any, backend string) (facts []string) {
+	for _, condition := range conditions {
+		var value any = header
+		for _, key := range condition.path {
+			if key == "*" {
+				key = backend
+			}
+			table, _ := value.(map[string]any)
+			value = table[key]
 		}
-		table, _ := value.(map[string]any)
-		value = table[key]
+		text, _ := value.(string)
+		facts = append(facts, text)
 	}
-	text, _ := value.(string)
-	return text
+	return facts
 }
 
 // changed describes what keeps two readings of a case from being set against each other.
 func changed(was, now *reading) (differences []string) {
-	for _, condition := range conditions {
-		if a, b := was.fact(condition.path), now.fact(condition.path); a != b && a != "" && b != "" {
+	for i, condition := range conditions {
+		if a, b := was.facts[i], now.facts[i]; a != b && a != "" && b != "" {
 			differences = append(differences, fmt.Sprintf("%s: %s, then %s", condition.label, a, b))
 		}
 	}

@@ -118,8 +118,13 @@ func (m *meter) selectCases(ctx context.Context, commits []checkout.Commit) (pip
 			break
 		}
 	}
-	if best.All == nil || ctx.Err() != nil {
-		return best, cmp.Or(context.Cause(ctx), failure)
+	switch {
+	case ctx.Err() != nil:
+		return best, context.Cause(ctx)
+	case best.All == nil && pipeline.Unmeasurable(failure) != "" && len(commits) > mostBroken:
+		return best, fmt.Errorf("none of the last %d commits of the range can be measured, so the cases are not known: %w", mostBroken, failure)
+	case best.All == nil:
+		return best, failure
 	}
 	m.targets = best.Targets
 	var err error

@@ -28,6 +28,7 @@ type survey struct {
 	only   []string       // the metrics that the user chose, if any
 
 	points   map[int]map[backend.Name]*reading // by position
+	joined   map[backend.Name][][]edge         // memo of paths, until there are more points
 	compared map[span]map[backend.Name]*store.Comparison
 	changed  map[int][]string // by position, as in store.Commit
 
@@ -37,13 +38,20 @@ type survey struct {
 	incomplete      bool
 }
 
+func newSurvey(commits line, from source, limits limits, names []backend.Name) *survey {
+	return &survey{
+		line: commits, source: from, limits: limits, names: names,
+		points: map[int]map[backend.Name]*reading{}, joined: map[backend.Name][][]edge{},
+		compared: map[span]map[backend.Name]*store.Comparison{}, changed: map[int][]string{},
+	}
+}
+
 // A span is two positions, the earlier first.
 type span struct{ from, to int }
 
 // find measures the chosen commits and any between them that it needs, and then judges the courses.
 // After an error, the survey holds what was found until then.
 func (s *survey) find(ctx context.Context, chosen []int) error {
-	s.points, s.compared, s.changed = map[int]map[backend.Name]*reading{}, map[span]map[backend.Name]*store.Comparison{}, map[int][]string{}
 	for next := chosen; len(next) > 0; next = s.halves() {
 		for _, at := range next {
 			found, err := s.source.figures(ctx, s.line.commits[at])
@@ -51,6 +59,7 @@ func (s *survey) find(ctx context.Context, chosen []int) error {
 				return err
 			}
 			s.points[at] = found.readings(at)
+			clear(s.joined)
 		}
 	}
 	if err := s.findSteps(ctx); err != nil {
@@ -106,6 +115,9 @@ func (e edge) points() (was, now format.Point) {
 
 // paths returns a case's edges, in order, for each of its metrics.
 func (s *survey) paths(name backend.Name) (paths [][]edge) {
+	if known, found := s.joined[name]; found {
+		return known
+	}
 	last, edges := map[string]*reading{}, map[string][]edge{}
 	for _, r := range s.course(name) {
 		for _, m := range s.metrics(&r.Case) {
@@ -118,6 +130,7 @@ func (s *survey) paths(name backend.Name) (paths [][]edge) {
 	for _, m := range metric.Names(edges) {
 		paths = append(paths, edges[m])
 	}
+	s.joined[name] = paths
 	return paths
 }
 

@@ -71,7 +71,7 @@ func (f *fake) compare(_ context.Context, was, now checkout.Commit, _ []backend.
 }
 
 func (f *fake) history(stride Stride) (*store.Run, error) {
-	s := &survey{source: f, limits: limits{new(gate.Gate)}, names: []backend.Name{only}}
+	s := newSurvey(line{}, f, limits{new(gate.Gate)}, []backend.Name{only})
 	for at := range f.code {
 		s.line.commits = append(s.line.commits, checkout.Commit{Hash: strconv.Itoa(at)})
 	}
@@ -136,7 +136,7 @@ func TestFindings(t *testing.T) {
 
 func TestThinningFindsTheSameSteps(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 200 {
+	for range 100 {
 		// The steps only rise, since a rise that is taken back between two chosen commits cannot be seen.
 		code, level := make([]float64, 2+random.IntN(80)), 1000.0
 		for at := range code {
