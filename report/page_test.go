@@ -98,7 +98,7 @@ func checkBackends(b *browser) {
 
 	// The headings stay in sight, under the filter.
 	b.eval(`one("tr[data-case^='integer.exp.64']").scrollIntoView()`)
-	b.expect(`document.elementFromPoint(40, one("search").offsetHeight + 30).closest("th").textContent`, "case")
+	b.expect(`document.elementFromPoint(40, one("search").offsetHeight + 12).closest("th").textContent`, "case")
 	b.eval(`one("table:has([data-case]) th button").focus()`)
 	b.press("Enter", "Enter")
 	b.expect(`one("tr[data-case] td").textContent`, "integer.subtract.16384")
