@@ -18,7 +18,7 @@ var (
 	goPackage    = regexp.MustCompile(`^[\w-]+\.(\(|\w+(?:\[…\])?\.[A-Z])`)
 
 	// Rust's newer mangling writes <Type>::method.
-	inherent = regexp.MustCompile(`^<(\w+(?:::\w+)+)>::`)
+	inherent = regexp.MustCompile(`^<(\w+(?:::\w+)*)>::`)
 
 	// These say nothing to a reader at any width.
 	noise = strings.NewReplacer("std::__cxx11::", "std::", "std::__1::", "std::", "[abi:cxx11]", "")

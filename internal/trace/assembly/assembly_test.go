@@ -15,6 +15,7 @@ func TestDecode(t *testing.T) {
 		want    decoded
 	}{
 		"endbr64":                  {decodeAMD64, "\xf3\x0f\x1e\xfa", decoded{length: 4}},
+		"vzeroupper":               {decodeAMD64, "\xc5\xf8\x77\xc3", decoded{length: 3}},
 		"jne .-2":                  {decodeAMD64, "\x75\xfc", decoded{length: 2, flow: branches, target: at - 2}},
 		"call *0x10(%rip)":         {decodeAMD64, "\xff\x15\x10\x00\x00\x00", decoded{length: 6, flow: calls, slot: at + 0x16}},
 		"vpaddd %ymm0,%ymm1,%ymm2": {decodeAMD64, "\xc5\xf5\xfe\xd0", decoded{length: 4, vector: true}},

@@ -55,10 +55,14 @@ func kindsOf[Operand any](operands []Operand) (kinds string) {
 // packed matches the operations that work on a whole vector register.
 var packed = regexp.MustCompile(`^V?(P[A-Z]|MOVDQ|LDDQU|BROADCAST|EXTRACT|INSERT|GATHER)|P[SD]$`)
 
+// misread holds the instructions that the library does not know, or takes to be longer than they are.
+var misread = map[string]string{"\xf3\x0f\x1e\xfa": "endbr64", "\xc5\xf8\x77": "vzeroupper", "\xc5\xfc\x77": "vzeroall"}
+
 func decodeAMD64(code []byte, address uint64, goSyntax bool) decoded {
-	// The library does not know the landing pad that compilers put at a function's start.
-	if strings.HasPrefix(string(code[:min(len(code), 4)]), "\xf3\x0f\x1e\xfa") {
-		return decoded{length: 4, op: "ENDBR64", text: "endbr64"}
+	for bytes, text := range misread {
+		if string(code[:min(len(code), len(bytes))]) == bytes {
+			return decoded{length: len(bytes), op: strings.ToUpper(text), text: text}
+		}
 	}
 	inst, err := x86asm.Decode(code, 64)
 	if err != nil || inst.Op == 0 {
