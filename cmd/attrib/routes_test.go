@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -38,6 +39,9 @@ func TestRoutes(t *testing.T) {
 	for _, route := range routes {
 		small := 100 + random.IntN(100)
 		large := small * (2 + random.IntN(7))
+		if bytes.HasPrefix(route.Data, []byte("# long\n")) && !testenv.Long() {
+			continue
+		}
 		t.Run(route.Name, func(t *testing.T) {
 			t.Parallel()
 			if needs := regexp.MustCompile(`(?m)^# needs (.*)`).FindSubmatch(route.Data); needs != nil {

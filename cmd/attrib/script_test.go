@@ -24,7 +24,8 @@ func TestMain(m *testing.M) {
 
 var updateGolden = flag.Bool("update", false, "rewrite the transcripts in testdata/golden, and the files that scripts compare with")
 
-// TestScript runs testdata/script/*.txtar. Beyond testscript's own, scripts have:
+// TestScript runs testdata/script/*.txtar, and for a long test testdata/long/*.txtar too.
+// Beyond testscript's own, scripts have:
 //
 //	[valgrind], [cc], [lua5.4]…   whether that program is there; in CI it must be, and under -short only git and sh are
 //	[history], $FIRST             the checkout holds the first release; that commit
@@ -43,8 +44,13 @@ func TestScript(t *testing.T) {
 	}
 	goDirs := strings.Split(string(goEnv), "\n")
 	home, _ := os.UserHomeDir()
+	scripts, _ := filepath.Glob("testdata/script/*.txtar")
+	if testenv.Long() {
+		long, _ := filepath.Glob("testdata/long/*.txtar")
+		scripts = append(long, scripts...)
+	}
 	testscript.Run(t, testscript.Params{
-		Dir:           "testdata/script",
+		Files:         scripts,
 		UpdateScripts: *updateGolden,
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars,

@@ -15,6 +15,9 @@ import (
 // InCI reports whether missing tools are failures.
 func InCI() bool { return os.Getenv("CI") != "" }
 
+// Long reports whether tests should also take the samples that are too slow for every change, as under scripts/test --long.
+func Long() bool { return os.Getenv("ATTRIB_LONG_TESTS") != "" }
+
 // basics are the programs that a test may run under -short.
 var basics = []string{"git", "sh", "head", "setsid", "yes"}
 

@@ -81,6 +81,10 @@ func (p *process) start() (err error) {
 	if p.backend.Can.JIT != backend.NoJIT {
 		return errOwnHeap
 	}
+	// The ledger cannot always tell, since a launcher may have loaded the hook before it.
+	if !p.backend.Loop.Whole && isStatic(p.backend.Program.Args[0]) {
+		return errNotLoaded
+	}
 	hook, err := p.engine.hook()
 	if err != nil {
 		return err

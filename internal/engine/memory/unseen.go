@@ -67,17 +67,21 @@ func (p *process) seesStart() error {
 
 // CanWatch returns an error for a program file whose allocations the hook would miss. A script passes.
 func CanWatch(program string) error {
-	file, err := elf.Open(program)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
 	name := filepath.Base(program)
 	if build.IsGo(program) {
 		return fmt.Errorf("%s is a Go program, whose allocator can be watched only in a benchmark", name)
 	}
-	if !slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+	if isStatic(program) {
 		return fmt.Errorf("%s is linked statically, so its allocator cannot be watched", name)
 	}
 	return nil
+}
+
+func isStatic(program string) bool {
+	file, err := elf.Open(program)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return !slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
 }

@@ -19,7 +19,11 @@ import (
 // build compiles the standard library and the other has no patches.
 func TestToolchains(t *testing.T) {
 	testenv.Need(t, "valgrind")
-	for _, name := range []string{"go1.24.0", "local", "go1.27.5"} {
+	toolchains := []string{"local"}
+	if testenv.Long() {
+		toolchains = append(toolchains, "go1.24.0", "go1.27.5")
+	}
+	for _, name := range toolchains {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := gotool.Request{Dir: "testdata/maps", Package: ".", Env: []string{"GOTOOLCHAIN=" + name}, Test: true}
