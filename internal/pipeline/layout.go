@@ -131,7 +131,10 @@ type variedPair struct {
 // countVariations returns each variation's pairs, in the order of the trials. The
 // jobs go to different variations first, since each process must start Valgrind.
 func (m *measurement) countVariations(ctx context.Context, lab *vary.Lab, variations []vary.Variation, trials []*trial) [][]variedPair {
-	opts := m.spec.Count.Options
+	opts := m.alone()
+	// The stand-ins for libc's routines are a few frames deep, and their caller must be seen.
+	const leastDepth = 4
+	opts.Coarse, opts.Valgrind.Depth = false, max(opts.Valgrind.Depth, leastDepth)
 	atOnce := max(1, min(opts.Jobs, len(variations)))
 	opts.Jobs, opts.Once, opts.Examine, opts.Done = opts.Jobs/atOnce, true, false, m.log.Step
 	pairs := make([][]variedPair, len(variations))

@@ -55,6 +55,17 @@ func TestARequestOfUnlikelyCostIsPricedInOtherHeaps(t *testing.T) {
 	}
 }
 
+func TestMoreWorkAtAnUnmatchedSiteIsNoLayout(t *testing.T) {
+	copying := func(weight float64) Parts {
+		return Parts{own: 100, asked: map[site]work{{Strings, ""}: {weight: weight, calls: 1}}}
+	}
+	real := func(cost float64) Parts { return Parts{own: 100, spent: map[site]float64{{Strings, "f"}: cost}} }
+	v := Judge(Evidence{Built: Pair{real(50), real(500)}, Blind: always(Pair{copying(40), copying(400)}), Allowed: 2})
+	if v.Change < 360 {
+		t.Errorf("got %+v, want at least the 360 that were asked for", v)
+	}
+}
+
 // seeded judges a case whose two sides each vary by 1% with the seeds, and counts as many variations as are asked for.
 func seeded(random *rand.Rand, change float64) Verdict {
 	draw := func() Pair {

@@ -86,10 +86,12 @@ func (u use) rate() float64 {
 // expected is the difference in cost that the difference in work would explain.
 func (u use) expected() float64 { return u.rate() * (u.now.weight - u.was.weight) }
 
-// hidden reports whether the work was really done out of sight, as by Python's pools.
+// hidden reports whether the work was really done out of sight, as by Python's pools,
+// or at a site that the count of the real routines knows by another name.
 func (u use) hidden() bool {
 	const leastShare = 0.8
-	return u.spentWas+u.spentNow < leastShare*(u.was.weight+u.now.weight) && u.family == Heap
+	spent := u.spentWas + u.spentNow
+	return spent == 0 || spent < leastShare*(u.was.weight+u.now.weight) && u.family == Heap
 }
 
 // plausible reports whether the difference that was seen is near the expected one.
