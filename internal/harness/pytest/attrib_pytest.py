@@ -167,11 +167,14 @@ class Server:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> Generator[None]:
+        if config.pluginmanager.is_blocked("benchmark"):
+            raise pytest.UsageError("the option -p no:benchmark unloads pytest-benchmark")
         for name, value in OVERRULED.items():
             if hasattr(config.option, name):
                 setattr(config.option, name, value)
         # pytest would number the folder, and the length of a path moves counts.
         config.option.basetemp = tempfile.mkdtemp()
+        config.option.benchmark_storage = tempfile.mkdtemp()
         yield
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -263,8 +266,13 @@ class Server:
             self.reply({"error": "pytest cannot collect it: " + self.known["broken"][index - len(self.items)]})
             return
         item = self.items[index]
-        item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
-        answer = verdict(self.reports)
+        try:
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+            answer = verdict(self.reports)
+        except (KeyboardInterrupt, pytest.exit.Exception) as stop:
+            # The end of the session would write reports, and take the other cases with it.
+            item.session._setupstate.teardown_exact(None)
+            answer = {"error": f"the test stopped pytest: {stop!r}"}
         if not self.owed:
             return
         if not self.entered:
@@ -332,7 +340,7 @@ def code_of_call(positions: int, keywords: tuple[str, ...]) -> types.CodeType:
     """
     arguments = [f"v{i}" for i in range(positions)]
     for i, name in enumerate(keywords, positions):
-        plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+        plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name) and name != "__debug__"
         arguments.append(f"{name}=v{i}" if plain else f"**{{{name!r}: v{i}}}")
     defined: dict[str, Any] = {}
     exec(compile(f"def benchmark(): return target({', '.join(arguments)})", "<attrib>", "exec"), defined)  # noqa: S102

@@ -47,13 +47,31 @@ type listing struct {
 	Installed       []string          // the project's packages that came from an installation
 }
 
-// Open has pytest collect the benchmarks.
+// Open has pytest collect the benchmarks. A project's addopts are often meant for its other
+// tests, and may need plugins that are not installed, so without them is a second try.
 func (Harness) Open(ctx context.Context, c *backend.Candidate) (*backend.Backend, error) {
+	b, err := open(ctx, c, options)
+	failure, ok := errors.AsType[*worker.Error](err)
+	if !ok || !failure.Ended || failure.Signal != "" {
+		return b, err
+	}
+	b, againErr := open(ctx, c, options+" -o addopts=")
+	if again, ok := errors.AsType[*worker.Error](againErr); ok && again.Output == failure.Output {
+		return nil, err
+	}
+	if againErr != nil {
+		return nil, fmt.Errorf("%w\nWithout the project's addopts: %w", err, againErr)
+	}
+	b.Program.Notes = append(b.Program.Notes, "pytest cannot run the benchmarks with the project's addopts, so those are left out.")
+	return b, nil
+}
+
+func open(ctx context.Context, c *backend.Candidate, options string) (*backend.Backend, error) {
 	dir, err := writePlugin()
 	if err != nil {
 		return nil, err
 	}
-	s := starter{dir: dir}
+	s := starter{dir, options}
 	own := &backend.Candidate{Program: c.Program, Timeout: c.Timeout, Spawn: s.spawn}
 	defer own.Close()
 	b, err := own.Greet(ctx)
@@ -141,7 +159,7 @@ func writePlugin() (string, error) {
 const options = "--assert=plain --capture=no --tb=short -qq -o cache_dir=$TMPDIR/pytest_cache"
 
 // A starter starts pytest with the plugin in its folder.
-type starter struct{ dir string }
+type starter struct{ dir, options string }
 
 func (s starter) spawn(ctx context.Context, config worker.Config) (backend.Process, error) {
 	env := build.EnvMap(config.Env)
@@ -150,7 +168,7 @@ func (s starter) spawn(ctx context.Context, config worker.Config) (backend.Proce
 	}
 	add("PYTHONPATH", ":", s.dir)
 	add("PYTEST_PLUGINS", ",", "attrib_pytest")
-	add("PYTEST_ADDOPTS", " ", options)
+	add("PYTEST_ADDOPTS", " ", s.options)
 	config.Env = build.EnvList(env)
 	return backend.SpawnWorker(ctx, config)
 }

@@ -31,6 +31,10 @@ func (Harness) Suite(ctx context.Context, q suite.Query) (*suite.Suite, error) {
 			return nil, fmt.Errorf("--pytest takes a file or a folder of tests: %w", err)
 		}
 		r.Harness = append(r.Harness, benchmarkFiles(path)...)
+		// pytest would take these for an option, and for a file of options.
+		if strings.HasPrefix(path, "-") || strings.HasPrefix(path, "@") {
+			path = "./" + path
+		}
 		targets = append(targets, strings.TrimSuffix(path+"::"+test, "::"))
 	}
 	python, err := findPython(ctx, dir)
