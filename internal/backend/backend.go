@@ -26,6 +26,8 @@ type Backend struct {
 	// Spawn starts its processes. A harness whose programs do not speak the
 	// protocol sets one that speaks it for them.
 	Spawn Spawner
+	// Adapted says that its program takes no commands when it is started by hand.
+	Adapted bool
 	// Given holds whatever else decides what Spawn's processes do, as data that JSON can hold.
 	// A remembered count is used only while it is the same.
 	Given any

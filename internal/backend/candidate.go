@@ -31,7 +31,7 @@ type Candidate struct {
 func (c *Candidate) Backend() *Backend {
 	b := &Backend{Name: c.Program.Name, Program: c.Program, Spawn: SpawnWorker, timeout: c.Timeout, catalog: c.Catalog}
 	if c.Spawn != nil {
-		b.Spawn = c.Spawn
+		b.Spawn, b.Adapted = c.Spawn, true
 	}
 	if c.Program.Go {
 		b.Runtime = GoRuntime

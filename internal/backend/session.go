@@ -197,6 +197,8 @@ func (s *Session) advise(failure *worker.Error) error {
 		return fmt.Errorf("%w\nIf it is only slow, raise --timeout", failure)
 	case lacksLibrary(failure):
 		return fmt.Errorf("%w\nA worker's environment is fixed. Link with an rpath, or pass the library's folder with --env LD_LIBRARY_PATH", failure)
+	case failure.Ended && s.backend.Adapted:
+		return fmt.Errorf("%w\nTo debug it, run: %s%s", failure, byHand, s.backend.Program.Advice())
 	case failure.Ended:
 		return fmt.Errorf("%w\nTo debug it, type such commands into: %s%s", failure, byHand, s.backend.Program.Advice())
 	}

@@ -48,6 +48,9 @@ func (p *Project) byHand(ctx context.Context, targets []backend.Target, path str
 		path = absolute
 	}
 	for _, b := range backend.Distinct(targets) {
+		if b.Adapted {
+			continue
+		}
 		first := targets[slices.IndexFunc(targets, func(t backend.Target) bool { return t.Backend == b })]
 		workers = append(workers, Worker{Name: b.Name, Args: b.Program.Args, ByHand: p.shellLine(ctx, first, path, rows)})
 	}

@@ -62,6 +62,9 @@ const MaxFailures = 10
 // WorkersMarkdown writes a section whose commands can be pasted as they stand.
 // They are indented, since a path could hold a fence.
 func WorkersMarkdown(w io.Writer, workers []pipeline.Worker) {
+	if len(workers) == 0 {
+		return
+	}
 	fmt.Fprint(w, "\n## Under Valgrind, by hand\n")
 	for _, worker := range workers {
 		fmt.Fprintf(w, "\n    # %s: %s\n    %s\n", format.Text(worker.Name), format.Command(worker.Args...), format.Text(worker.ByHand))

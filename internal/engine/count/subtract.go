@@ -238,7 +238,8 @@ func (p *Process) settled(of suite.Case, m, warmUp int, r *Reading) (last *stret
 			continue
 		}
 		if same || warmUp > 1 || round == most {
-			r.Doubtful = r.Doubtful || !same
+			// A kit with cuts of its own has its collector off, so its heap never settles, but it grows alike in every process.
+			r.Doubtful = r.Doubtful || !same && p.Backend.Can.Cut == ""
 			return last, nil
 		}
 	}

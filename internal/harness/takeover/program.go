@@ -38,7 +38,7 @@ func newProgram(ctx context.Context, f *Framework, c *backend.Candidate) (*Progr
 	if err := checkPreloadable(p.Path); err != nil {
 		return nil, err
 	}
-	p.backend.Spawn = p.spawn
+	p.backend.Spawn, p.backend.Adapted = p.spawn, true
 	var err error
 	p.library, err = library(ctx, f)
 	return p, err

@@ -29,7 +29,7 @@ var (
 	systemObject = regexp.MustCompile(`^(lib[cm][.-]|libpthread|ld-)`)
 	dispatchName = regexp.MustCompile(`(?i)vectorcall|^(_?Py(Eval|Number|Sequence|Mapping|Iter)_|_?PyObject_(Call|MakeTp|Fast|RichCompare|[GS]etItem|Str|Repr)|` +
 		`_TAIL_CALL_|py_trampoline|cfunction_|method_|slot_|wrap|type_call|gen_|binary_i?op|do_richcompare|property_descr|0x|\[)`)
-	housekeepingName = regexp.MustCompile(`^_?Py|alloc|free|clear|initialize_locals|lookup|insertdict|specialize|iter_?next|_iter\b`)
+	housekeepingName = regexp.MustCompile(`^_?Py|alloc|free|clear|initialize_locals|lookup|insertdict|specialize|_next\b|iternext|_iter\b`)
 )
 
 func kindOf(f Frame) kind {

@@ -62,7 +62,7 @@ func Process(path string) (pid int, ok bool) {
 var started = time.Now().Add(-2 * time.Second)
 
 // Read returns the map of a process that this program started, or nil if that wrote none.
-// The file is removed when this program ends.
+// The file is removed when this program ends, and so are the maps of its later processes.
 func Read(pid int) *Map {
 	path := folder + "/perf-" + strconv.Itoa(pid) + ".map"
 	info, err := os.Lstat(path)
@@ -75,6 +75,7 @@ func Read(pid int) *Map {
 		return nil
 	}
 	_ = proc.RemoveFileAtExit(path)
+	watch()
 	return Parse(string(text))
 }
 
