@@ -164,6 +164,10 @@ func compareCase(was, now *Case, paired bool) Comparison {
 	if event := now.Event(); event != "" && event == was.Event() {
 		c.Functions = compareFunctions(was, now)
 		c.First = compareFirst(was, now, c.Counts[event])
+		named, counted := now.Named-was.Named, now.Counts[event]-was.Counts[event]
+		if was.Named > 0 && now.Named > 0 && c.Moved() && math.Abs(named-counted) > math.Abs(counted)/100 {
+			c.Notes = append(c.Notes, fmt.Sprintf("the rows add up to %+.0f and not %+.0f: they are from a run that names Python's functions, in which calls cost more", named, counted))
+		}
 	}
 	if c.Moved() && (isSet(was.Isolated, false) && !was.Independent || isSet(now.Isolated, false) && !now.Independent) {
 		c.Notes = append(c.Notes, "one side shared its process with earlier cases, which can move a count; count it with --isolate")

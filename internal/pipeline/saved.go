@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -53,7 +54,7 @@ func savedSide(c store.Case) explain.Side {
 	for _, sample := range p.Sample {
 		total += sample.Value[0]
 	}
-	if math.Abs(float64(total)-c.Counts[c.Event()]*float64(c.Calls)) > 0.5 {
+	if math.Abs(float64(total)-cmp.Or(c.Named, c.Counts[c.Event()])*float64(c.Calls)) > 0.5 {
 		return explain.Side{}
 	}
 	called := map[string]float64{}
