@@ -10,6 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from measuring import adopt_orphans
+
 NOT_BENCHES = {"gate_edits", "main", "measuring", "workers"}
 
 
@@ -22,6 +24,7 @@ def main() -> int:
     top = Path(os.environ.get("BENCH_SCRATCH") or Path(tempfile.gettempdir(), "bench-scratch"))
     os.environ["ATTRIB_CACHE"] = str(top / "cache")
 
+    adopt_orphans()
     missed = False
     print("| what | attrib | peer | result | target |\n|---|---|---|---|---|", flush=True)
     for name in names:

@@ -1,5 +1,7 @@
 """What the benches share: running commands, and the rows of the table."""
 
+import contextlib
+import ctypes
 import itertools
 import os
 import statistics
@@ -43,6 +45,26 @@ class Usage:
         return Usage(self.cpu + other.cpu, self.wall + other.wall, max(self.megabytes, other.megabytes))
 
 
+def adopt_orphans() -> None:
+    """Makes this process the parent of those that a command never waits for, such as attrib's tracers."""
+    set_child_subreaper = 36
+    ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
+
+
+def orphans_cpu() -> float:
+    """Returns the CPU time of the adopted processes that have ended."""
+    seconds = 0.0
+    deadline = time.monotonic() + 2
+    with contextlib.suppress(ChildProcessError):
+        while time.monotonic() < deadline:
+            pid, _, used = os.wait4(-1, os.WNOHANG)
+            if pid:
+                seconds += used.ru_utime + used.ru_stime
+            else:
+                time.sleep(0.01)
+    return seconds
+
+
 def run(
     command: Command,
     cwd: Path,
@@ -69,7 +91,7 @@ def run(
             errors.seek(0)
             said = errors.read().decode(errors="replace")[-2000:]
             raise SystemExit(f"{' '.join(map(str, command))} ended with {child.returncode}:\n{said}")
-    return Usage(used.ru_utime + used.ru_stime, wall, used.ru_maxrss / 1024)
+    return Usage(used.ru_utime + used.ru_stime + orphans_cpu(), wall, used.ru_maxrss / 1024)
 
 
 def converse(command: Command, cwd: Path, lines: Sequence[str]) -> Usage:
