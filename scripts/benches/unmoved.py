@@ -24,6 +24,8 @@ def rows(scratch: Path) -> Iterator[Row]:
     # The builds differ, so that one count cannot serve both sides.
     (project / "worker.c").write_text(source + "int unused(void) { return 1; }\n")
     old = first_release(scratch)
+    if old is None:
+        return
 
     def compare(program: Path) -> Usage:
         env = {"ATTRIB_FRESH": "1", "ATTRIB_CACHE": str(scratch / ("old-cache" if program == old else "cache"))}

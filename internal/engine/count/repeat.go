@@ -180,7 +180,8 @@ func (t *tally) confirmBackwards(ctx context.Context, batch []int) {
 // that draws those at its start needs fresh processes, and so does any count that varies.
 func (t *tally) settleDoubt(p *Process, i int, r *Reading) {
 	t.mu.Lock()
-	second := len(t.readings[i]) == firstRepeats && agree(t.readings[i])
+	// The leader may still be inspecting the case, and then has not entered its reading.
+	second := len(t.readings[i]) <= firstRepeats && agree(t.readings[i])
 	t.mu.Unlock()
 	if !second || !r.Doubtful || !p.forks() || p.Backend.Can.Seeded || t.opts.Repeats != 0 {
 		return
