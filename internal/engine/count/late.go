@@ -18,8 +18,9 @@ func (s *Subtraction) startsByVgdb(b *backend.Backend) bool {
 // instrumentLate turns instrumentation on once the worker has started. Doing so too early only costs time.
 func (p *Process) instrumentLate() error {
 	const pause, asleepAfter, longestStart = 5 * time.Millisecond, 200 * time.Millisecond, time.Minute
-	start := time.Now()
-	for active := start; !proc.Reading(p.dumps.pid) && time.Since(active) < asleepAfter && time.Since(start) < longestStart && p.ctx.Err() == nil; {
+	// The start is bounded in CPU time, since a busy machine can make it take minutes.
+	starting := func() bool { return !proc.Reading(p.dumps.pid) && proc.CPUTime(p.dumps.pid) < longestStart }
+	for active := time.Now(); starting() && time.Since(active) < asleepAfter && p.ctx.Err() == nil; {
 		time.Sleep(pause)
 		if proc.ActivityOf(p.dumps.pid).Running {
 			active = time.Now()

@@ -1,10 +1,12 @@
 package proc
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Resident returns the bytes of a process that are in memory, or 0 if that is not known.
@@ -39,4 +41,18 @@ func ActivityOf(pid int) (a Activity) {
 		}
 	}
 	return a
+}
+
+// CPUTime returns how long the threads of a process have run, or 0 if that is not known.
+func CPUTime(pid int) time.Duration {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	// The program's name may hold spaces, and ends at the last parenthesis.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	const userAt, systemAt, tick = 11, 12, 10 * time.Millisecond
+	if len(fields) <= systemAt {
+		return 0
+	}
+	user, _ := strconv.Atoi(fields[userAt])
+	system, _ := strconv.Atoi(fields[systemAt])
+	return time.Duration(user+system) * tick
 }
