@@ -6,10 +6,12 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"syscall"
 
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/build/cache"
+	"github.com/attrib/attrib/internal/engine/count"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/internal/trace/symbols"
 )
@@ -27,6 +29,8 @@ const (
 // fault. It is "" for an error that any commit would meet, such as a full disk.
 func Unmeasurable(err error) string {
 	switch {
+	case DiskFull(err):
+		return ""
 	case errors.Is(err, suite.ErrNoCases):
 		return NoCase
 	case errors.Is(err, build.ErrFailed):
@@ -35,6 +39,11 @@ func Unmeasurable(err error) string {
 		return NoStart
 	}
 	return ""
+}
+
+// DiskFull reports whether an error comes from a lack of room.
+func DiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, count.ErrDiskFull)
 }
 
 // A noStartError is ErrNoStart in the words of its cause.

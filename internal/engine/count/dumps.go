@@ -2,6 +2,7 @@ package count
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -78,8 +79,11 @@ func readWhole(path string) ([]byte, error) {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
-	return nil, fmt.Errorf("a dump of Callgrind's is cut short, so the disk that holds %s is probably full.\nFree some space, or move TMPDIR", os.TempDir())
+	return nil, fmt.Errorf("a dump of Callgrind's is cut short, so the disk that holds %s is %w.\nFree some space, or move TMPDIR", os.TempDir(), ErrDiskFull)
 }
+
+// ErrDiskFull is wrapped by the error for a dump that Callgrind could not finish.
+var ErrDiskFull = errors.New("probably full")
 
 var totalsLine = regexp.MustCompile(`^\ntotals: (\d+)[\d ]*\n+$`)
 

@@ -55,7 +55,7 @@ type line struct {
 func findLine(ctx context.Context, p *pipeline.Project, text string) (line, error) {
 	from, to, _ := strings.Cut(text, "..")
 	if from == "" {
-		return line{}, fmt.Errorf("the range %q has no start.\nWrite it as in v1.2.0..HEAD or HEAD~20..", text)
+		return line{}, fmt.Errorf("the range %q has no start.\nWrite it as in v1.2.0..HEAD", text)
 	}
 	if rest, fromBase := strings.CutPrefix(to, "."); fromBase {
 		from, to = text, rest

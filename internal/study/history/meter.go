@@ -189,6 +189,9 @@ func (m *meter) measure(ctx context.Context, spec pipeline.Spec, paired pipeline
 	remembered := pipeline.RememberedNotes(result.Run.Cases)
 	result.Run.Notes = slices.DeleteFunc(result.Run.Notes, func(note string) bool { return slices.Contains(remembered, note) })
 	for _, o := range result.Outcomes {
+		if pipeline.DiskFull(o.Now.Err) {
+			return nil, fmt.Errorf("at %s, %w", m.log.subject, o.Now.Err)
+		}
 		if untested(o) && ctx.Err() == nil {
 			m.warnings = append(m.warnings, fmt.Sprintf("%s at %s: %s", o.Now.Target.Key(), m.log.subject, strings.Join(o.Layout.Notes, "; ")))
 		}
