@@ -55,6 +55,14 @@ func TestARequestOfUnlikelyCostIsPricedInOtherHeaps(t *testing.T) {
 	}
 }
 
+func TestALuckyHeapHidesNoRise(t *testing.T) {
+	e := Evidence{Built: Pair{built(1000, 500), built(1030, 1500)}, Blind: always(Pair{blind(1000, 10), blind(1030, 11)}), Allowed: 15}
+	e.Heaps = []Pair{{built(1000, 500), built(1030, 400)}}
+	if v := Judge(e); v.Change != 30 {
+		t.Errorf("got %+v, want the 30 of the program's own code", v)
+	}
+}
+
 func TestMoreWorkAtAnUnmatchedSiteIsNoLayout(t *testing.T) {
 	copying := func(weight float64) Parts {
 		return Parts{own: 100, asked: map[site]work{{Strings, ""}: {weight: weight, calls: 1}}}

@@ -132,6 +132,10 @@ func (u use) price(heaps []Pair) (cost float64, estimated bool) {
 		for _, pair := range heaps {
 			differences = append(differences, pair.Now.Spent(Heap)-pair.Was.Spent(Heap))
 		}
+		if u.expected() >= 0 {
+			// If as much work or more comes out cheaper, that is luck, and must not pay for a rise elsewhere.
+			return max(0, stats.Median(differences)), true
+		}
 		return stats.Median(differences), true
 	case withinReach && (fewMore || masked):
 		return u.expected(), true
