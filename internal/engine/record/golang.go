@@ -27,7 +27,8 @@ const unknownCaller = "[unknown caller]"
 func repairGo(t *calltree.Tree, cache *symbols.Cache) *calltree.Tree {
 	graphs := map[string]*goGraph{}
 	var programs []*goGraph
-	for _, c := range t.Contexts {
+	contexts := slices.Clone(t.Contexts)
+	for i, c := range contexts {
 		g, seen := graphs[c.Object]
 		if !seen && build.IsGo(c.Object) {
 			g = newGoGraph(cache.Open(c.Object))
@@ -35,7 +36,8 @@ func repairGo(t *calltree.Tree, cache *symbols.Cache) *calltree.Tree {
 		}
 		graphs[c.Object] = g
 		if g != nil {
-			g.add(c)
+			contexts[i] = unstripped(c, g.object)
+			g.add(contexts[i])
 		}
 	}
 	if programs == nil {
@@ -48,7 +50,7 @@ func repairGo(t *calltree.Tree, cache *symbols.Cache) *calltree.Tree {
 		}
 	}
 	repaired := &calltree.Tree{Events: t.Events}
-	for _, c := range t.Contexts {
+	for _, c := range contexts {
 		if g := graphs[c.Object]; g != nil {
 			repaired.Contexts = append(repaired.Contexts, g.split(c)...)
 		} else {

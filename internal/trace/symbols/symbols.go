@@ -5,6 +5,7 @@ package symbols
 import (
 	"cmp"
 	"debug/elf"
+	"debug/gosym"
 	"os"
 	"slices"
 	"sort"
@@ -113,6 +114,7 @@ type Object struct {
 	frames  map[uint64][]Frame
 	info    func() *debugInfo
 	symbols func() []elf.Symbol
+	goTable func() *gosym.Table
 }
 
 func openObject(path string) *Object {
@@ -123,6 +125,7 @@ func openObject(path string) *Object {
 	o := &Object{main: main, debug: findDebug(main, path), frames: map[uint64][]Frame{}}
 	o.info = sync.OnceValue(func() *debugInfo { return readDebugInfo(o.debug) })
 	o.symbols = sync.OnceValue(o.readSymbols)
+	o.goTable = sync.OnceValue(o.readGoTable)
 	return o
 }
 
@@ -198,6 +201,9 @@ func (o *Object) readSymbols() []elf.Symbol {
 	symbols, _ := o.main.Symbols()
 	if len(symbols) == 0 && o.debug != nil {
 		symbols, _ = o.debug.Symbols()
+	}
+	if len(symbols) == 0 {
+		symbols = o.goSymbols()
 	}
 	dynamic, _ := o.main.DynamicSymbols()
 	symbols = slices.DeleteFunc(append(symbols, dynamic...), func(s elf.Symbol) bool {

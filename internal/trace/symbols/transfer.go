@@ -28,6 +28,22 @@ func (o *Object) Transfer(address uint64) Transfer {
 	return classify(o.main.Machine, start)
 }
 
+// JumpTarget returns where the instruction at an address always jumps to, or 0.
+func (o *Object) JumpTarget(address uint64) uint64 {
+	var code [5]byte
+	copy(code[:], o.Code(address))
+	switch word := binary.LittleEndian.Uint32(code[:]); {
+	case o.main.Machine == elf.EM_X86_64 && code[0] == 0xe9:
+		return address + 5 + uint64(int32(binary.LittleEndian.Uint32(code[1:])))
+	case o.main.Machine == elf.EM_X86_64 && code[0] == 0xeb:
+		return address + 2 + uint64(int8(code[1]))
+	case o.main.Machine == elf.EM_AARCH64 && word>>26 == 0b000101:
+		// The low 26 bits are a signed number of words.
+		return address + uint64(int32(word<<6)>>4)
+	}
+	return 0
+}
+
 // classify goes by the first bytes of an instruction.
 func classify(machine elf.Machine, start [4]byte) Transfer {
 	switch machine {
