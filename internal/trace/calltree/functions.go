@@ -110,10 +110,9 @@ func (t *Tree) calls(open func(path string) *symbols.Object) map[identity]int64 
 			if callee == (identity{c.Stack[0], c.File, c.Object}) && !strings.HasPrefix(c.Object, "[") {
 				kind = open(c.Object).Transfer(call.Address)
 			}
+			unsure[callee] = unsure[callee] || kind == symbols.Unreadable
 			if kind == symbols.Calls {
 				counts[callee] += call.Count
-			} else if kind == symbols.Unreadable {
-				unsure[callee] = true
 			}
 		}
 	}

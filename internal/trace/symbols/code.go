@@ -59,7 +59,7 @@ func (o *Object) Slots() map[uint64]string {
 	slots := map[uint64]string{}
 	imported, _ := o.main.DynamicSymbols()
 	for _, section := range o.main.Sections {
-		if section.Type != elf.SHT_RELA || o.main.Class != elf.ELFCLASS64 {
+		if section.Type != elf.SHT_RELA || o.main.Class != elf.ELFCLASS64 { //nolint:misspell // ELF names it so.
 			continue
 		}
 		size := binary.Size(elf.Rela64{})
