@@ -119,6 +119,7 @@ func only(targets []backend.Target, id string) ([]backend.Target, error) {
 	for _, whole := range []func(backend.Target) bool{
 		func(backend.Target) bool { return true },
 		func(t backend.Target) bool { return t.Key() == id },
+		func(t backend.Target) bool { return t.ID == id },
 		func(t backend.Target) bool { return t.EndsIn(id) },
 	} {
 		matches := slices.DeleteFunc(slices.Clone(targets), func(t backend.Target) bool { return !whole(t) })

@@ -54,7 +54,7 @@ func (c Case) Parts() (area, name, bits string) {
 
 // EndsIn reports whether name is the last part of the case's id.
 func (c Case) EndsIn(name string) bool {
-	return strings.HasSuffix(c.ID, "."+name) || strings.HasSuffix(c.ID, ".Benchmark"+name) || strings.HasSuffix(c.ID, "::"+name)
+	return slices.ContainsFunc([]string{".", ".Benchmark", "::", "/"}, func(joint string) bool { return strings.HasSuffix(c.ID, joint+name) })
 }
 
 // Matcher returns a test for ids that match any of the globs, in which * also

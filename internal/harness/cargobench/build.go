@@ -41,11 +41,12 @@ func (t tool) OwnHarness(commit string) string {
 
 func (t tool) Build(ctx context.Context, site suite.Site) (product suite.Product, err error) {
 	dir := site.Place(t.dir)
-	args, err := t.args(ctx, dir, site.Env)
+	id, args, err := t.args(ctx, dir, site.Env)
 	if err != nil {
 		return product, err
 	}
-	built, err := cargo.Run(ctx, site, cargo.Request{Dir: dir, Args: args, Profile: "bench"})
+	// The name would be ambiguous for a crate that the framework itself depends on.
+	built, err := cargo.Run(ctx, site, cargo.Request{Dir: dir, Args: append(slices.Clone(args), "--package", id), Profile: "bench"})
 	if err != nil {
 		return product, err
 	}
@@ -61,38 +62,39 @@ func (t tool) Build(ctx context.Context, site suite.Site) (product suite.Product
 			return product, err
 		}
 	}
-	product.Command = "cargo " + strings.Join(args, " ")
+	product.Command = "cargo " + strings.Join(args, " ") + " --package " + t.crate
 	return product, nil
 }
 
-// args returns Cargo's arguments for those of the targets that a side has, with the features that they require.
-func (t tool) args(ctx context.Context, dir string, env []string) ([]string, error) {
+// args returns the package's id, and Cargo's arguments for those of its targets that a side has, with the features that they require.
+func (t tool) args(ctx context.Context, dir string, env []string) (id string, args []string, err error) {
 	if _, err := os.Stat(filepath.Join(dir, "Cargo.toml")); err != nil {
-		return nil, suite.ErrNoCases
+		return "", nil, suite.ErrNoCases
 	}
 	w, err := describe(ctx, dir, env)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	var targets []string
 	features := strings.FieldsFunc(t.features, func(r rune) bool { return r == ',' || r == ' ' })
 	for _, c := range w.Packages {
 		for _, bench := range c.benches() {
 			if c.Name == t.crate && slices.Contains(t.benches, bench.Name) {
+				id = c.ID
 				targets = append(targets, "--bench", bench.Name)
 				features = append(features, bench.Features...)
 			}
 		}
 	}
 	if len(targets) == 0 {
-		return nil, suite.ErrNoCases
+		return "", nil, suite.ErrNoCases
 	}
-	args := append([]string{"bench", "--no-run", "--package", t.crate}, targets...)
+	args = append([]string{"bench", "--no-run"}, targets...)
 	if len(features) > 0 {
 		slices.Sort(features)
 		args = append(args, "--features", strings.Join(slices.Compact(features), ","))
 	}
-	return args, nil
+	return id, args, nil
 }
 
 // Distinct labels the benchmarks whose ids another target has already.

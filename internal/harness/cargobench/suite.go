@@ -16,6 +16,7 @@ import (
 
 // A crate is a package of the workspace, as cargo metadata describes it.
 type crate struct {
+	ID           string
 	Name         string
 	Manifest     string `json:"manifest_path"`
 	Dependencies []struct{ Name string }

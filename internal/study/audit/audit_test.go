@@ -80,13 +80,13 @@ func TestNoiseIsRarelyBlamedOnASetting(t *testing.T) {
 func TestACauseShowsThroughNoise(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	cases, err := auditModel(t.Context(), 100, func(_ string, o count.Options) float64 {
-		return 1000 + random.Float64() + float64(o.PathPadding)
+		return 1000 + random.Float64() + float64(o.PathPadding)/2
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range cases {
-		if len(c.Causes) != 2 || c.Causes[0].Cause != vary.Path || c.Causes[1].Cause != Process || c.SuggestedLimit != "30%" {
+		if len(c.Causes) != 2 || c.Causes[0].Cause != vary.Path || c.Causes[1].Cause != Process || c.SuggestedLimit != "20%" {
 			t.Fatalf("got %+v", c)
 		}
 	}
