@@ -96,7 +96,7 @@ func TestOddPlaces(t *testing.T) {
 	_, first := p.start("count --baseline HEAD --case a.op.1 --save one.json")
 	_, second := p.start("case a.op.1 --pairs 2 --save two.json")
 	first(0, "unchanged")
-	second(0, `worker\.c:\d+ +for \(volatile long k`)
+	second(0, `worker\.c:\d+ +main +for \(volatile long k`)
 	p.leavesNothing()
 
 	p.env = slices.DeleteFunc(p.env, func(entry string) bool {

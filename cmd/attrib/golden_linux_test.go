@@ -33,6 +33,10 @@ func TestGolden(t *testing.T) {
 	}
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".txt")
+		// Python takes long to start under Valgrind.
+		if name == "python_names" && !testenv.Long() {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			testenv.Need(t, "git")
