@@ -131,9 +131,9 @@ func (h historyPrinter) gaps() {
 	previous, length := "", 0
 	for _, commit := range h.run.Commits {
 		why := h.WhyGap(commit)
-		switch {
-		case why == "":
-		case why == previous:
+		switch why {
+		case "":
+		case previous:
 			length++
 			rows[len(rows)-1][1] = fmt.Sprintf("and %d more, to %s", length, h.Place(commit.Hash))
 		default:
