@@ -59,11 +59,14 @@ func TestSignalInEachPhase(t *testing.T) {
 		t.Run(phase, func(t *testing.T) {
 			p := newProject(t, "project")
 			const count = "count --baseline HEAD --limit 1% --jobs 4 --clock-all --pairs 2 --save run.json"
-			p.shell("echo earlier >run.json; touch pause-" + phase)
+			// Each side has its own copy of the project, so the signs of a pause are kept outside it.
+			p.env = append(p.env, "OUTSIDE="+p.top)
+			paused := filepath.Join(p.top, "paused")
+			p.shell("echo earlier >run.json; touch ../pause-" + phase)
 			for signal, status := range map[os.Signal]int{os.Interrupt: 2, os.Kill: -1} {
-				process, wait := p.start(count + " --env PAUSE=" + phase)
+				process, wait := p.start(count + " --env PAUSE=" + phase + " --env PAUSED=" + paused)
 				p.await(func() string {
-					if os.Remove(filepath.Join(p.dir, "paused")) != nil {
+					if os.Remove(paused) != nil {
 						return "the phase was not reached"
 					}
 					return ""
@@ -71,7 +74,7 @@ func TestSignalInEachPhase(t *testing.T) {
 				_ = process.Signal(signal)
 				wait(status, "interrupted|^$")
 				p.leavesNothing()
-				p.shell("grep -qx earlier run.json; rm -f paused")
+				p.shell("grep -qx earlier run.json; rm -f ../paused")
 			}
 			if phase == "clock" {
 				kept := p.saved("run.incomplete.json")
@@ -82,7 +85,7 @@ func TestSignalInEachPhase(t *testing.T) {
 			}
 			if strings.HasPrefix(phase, "build") {
 				// The half-written worker is not taken from the cache.
-				p.shell("rm pause-" + phase)
+				p.shell("rm ../pause-" + phase)
 				p.run("count --baseline HEAD --case a.op.1 --env PAUSE="+phase, 0, "unchanged")
 			}
 		})

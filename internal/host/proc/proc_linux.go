@@ -65,8 +65,10 @@ func awaitExit(cmd *exec.Cmd, exited func()) {
 func killTree(cmd *exec.Cmd) {
 	_ = unix.Kill(-cmd.Process.Pid, unix.SIGKILL)
 	_ = cmd.Process.Kill() // it may have left the group
-	if root, err := scratchRoot(); err == nil {
-		_ = os.Remove(groupNote(root, cmd))
+	scratch.Lock()
+	defer scratch.Unlock()
+	if scratch.root != "" {
+		_ = os.Remove(groupNote(scratch.root, cmd))
 	}
 }
 

@@ -38,13 +38,14 @@ func scratchRoot() (string, error) {
 	}
 	root := filepath.Join(parent, "attrib-"+strings.ToLower(rand.Text()[:12]))
 	root += strings.Repeat("_", max(0, rootLength-len(root)))
-	if err := os.Mkdir(root, 0o700); err != nil {
-		return "", fmt.Errorf("cannot make a temporary folder: %w\nSet TMPDIR to a writable folder with a short, plain name", err)
-	}
+	// The janitor comes first, so that the folder goes even if the program ends between the two.
 	stop, err := startJanitor(root)
 	if err != nil {
-		_ = os.Remove(root)
 		return "", fmt.Errorf("cannot start the clean-up process: %w", err)
+	}
+	if err := os.Mkdir(root, 0o700); err != nil {
+		stop()
+		return "", fmt.Errorf("cannot make a temporary folder: %w\nSet TMPDIR to a writable folder with a short, plain name", err)
 	}
 	scratch.root, scratch.stop = root, stop
 	return root, nil

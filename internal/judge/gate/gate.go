@@ -197,6 +197,8 @@ func (g *Gate) Apply(judged *store.Run) (*store.Run, Result) {
 	switch {
 	case run.Shard != "" && (run.Compared() || len(run.Cases) == 0):
 		// A shard may rightly hold only new cases. The merged run is judged again.
+	case run.Incomplete && run.Compared() && len(run.Comparisons) == 0:
+		// The run ended before it could compare a case, which has been said.
 	case run.Compared() && len(run.Comparisons) == 0:
 		r.add(NotDone, "no case could be compared: the two sides have none in common that both measured alike")
 	case g.failSlower && run.Compared() && !slices.ContainsFunc(run.Comparisons, gateable):

@@ -1,5 +1,5 @@
 /* A plain worker whose case a.op.2 has the fault named by $FAULT. In the phase named by $PAUSE, it
- * makes the file "paused" and waits. */
+ * makes the file $PAUSED and waits. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,6 +14,14 @@ static long now(void) {
     struct timespec t;
     clock_gettime(CLOCK_MONOTONIC, &t);
     return t.tv_sec * 1000000000 + t.tv_nsec;
+}
+
+/* Only the clock asks for the same large number of calls again and again. */
+static int sampled(long n) {
+    static long last, repeats;
+    repeats = n == last ? repeats + 1 : 0;
+    last = n;
+    return n > 1000 && repeats >= 6;
 }
 
 /* Returns whether the fault has answered the command. */
@@ -46,9 +54,9 @@ int main(int argc, char **argv) {
             continue;
         }
         if (strstr(rows[i], "bad")) {
-            if (counted ? is("PAUSE", "count") : is("PAUSE", "clock") && n > 1) {
+            if (counted ? is("PAUSE", "count") : is("PAUSE", "clock") && sampled(n)) {
                 if (fork() == 0) setsid(), pause();
-                close(creat("paused", 0644));
+                close(creat(getenv("PAUSED"), 0644));
                 pause();
             }
             if (misbehave()) continue;
