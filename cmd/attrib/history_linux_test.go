@@ -11,14 +11,14 @@ func TestHistoryFaults(t *testing.T) {
 	p := newProject(t, "project")
 	// Only the middle one of three commits pauses, and its subject is hostile.
 	p.shell(`commit() { git -c user.name=test -c user.email=test@example.com commit -qam "$1"; }
-		sed -i 's/PAUSE/WAIT/g' worker.c; commit "$(printf '\033[2J$(touch run) %%s \377')"
+		sed -i 's/"PAUSE"/"WAIT"/g' worker.c; commit "$(printf '\033[2J$(touch run) %%s \377')"
 		git revert -n HEAD; commit last`)
-	const history = "history HEAD~2.. --case a.op.2 --calls 2 --env WAIT=count --store ../store"
+	paused := filepath.Join(p.top, "paused")
+	history := "history HEAD~2.. --case a.op.2 --calls 2 --env WAIT=count --store ../store --env PAUSED=" + paused
 	for signal, status := range map[os.Signal]int{os.Interrupt: 2, os.Kill: -1} {
 		process, wait := p.start(history)
 		p.await(func() string {
-			// A worker runs in its commit's tree.
-			if p.shell(`find .. -name paused 2>/dev/null || true`) == "" {
+			if os.Remove(paused) != nil {
 				return "the second commit was not reached"
 			}
 			return ""
