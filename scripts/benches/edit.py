@@ -32,7 +32,8 @@ def edit(project: Path) -> None:
 
 
 def one_pass(scratch: Path) -> Usage:
-    valgrind = ["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null"]
+    # Without fair scheduling, a thread of Go's runtime can spin for ever.
+    valgrind = ["valgrind", "--tool=callgrind", "--fair-sched=yes", "--callgrind-out-file=/dev/null"]
     test = ["./hex.test", "-test.run=^$", "-test.bench=.", "-test.benchtime=60x"]
     return run([*valgrind, *test], scratch, env={"GODEBUG": "asyncpreemptoff=1"})
 
