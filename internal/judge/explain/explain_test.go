@@ -170,6 +170,12 @@ func TestOwnLoopInPlaceOfALibraryCallIsNoMove(t *testing.T) {
 	wantRows(t, r.Moves)
 }
 
+// Taking off the harness's cost can leave a function of the runtime below zero.
+func TestAFunctionThatCostLessThanNothingIsNoMove(t *testing.T) {
+	r := explained(t, Input{Was: side(nil, "-1 g < f", "5 f"), Now: side(nil, "9 f"), Lines: inserted(0)})
+	wantRows(t, r.Moves)
+}
+
 func TestLayout(t *testing.T) {
 	for _, c := range []struct {
 		stack  string

@@ -197,7 +197,7 @@ func (d *difference) noteInlining() {
 		was, now := d.was.functions[name], d.now.function(today)
 		cost := d.perCall(min(was.self, now.self))
 		switch {
-		case cost == 0:
+		case cost <= 0:
 		case !was.inlined && len(now.symbols) == 0:
 			d.moves = append(d.moves, Move{Kind: Inlined, From: today, To: costliest(now.inside), Cost: cost})
 		case len(was.symbols) == 0 && !now.inlined:
