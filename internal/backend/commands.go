@@ -47,9 +47,14 @@ func (s *Session) CallsEmpty(n int) (Answer, error) { return s.calls("empty", n,
 // MoreEmpty is More for the call that does nothing.
 func (s *Session) MoreEmpty(n int) (Answer, error) { return s.calls("empty", n, true) }
 
+// Continues reports whether More would go on from the last call of a case, with no new set-up.
+func (s *Session) Continues(c suite.Case) bool { return s.continues(s.Index(c)) }
+
+func (s *Session) continues(which string) bool { return s.backend.Can.More && s.prepared == which }
+
 func (s *Session) calls(which string, n int, more bool) (answer Answer, err error) {
 	command := fmt.Sprintf("calls %s %d", which, n)
-	if more && s.backend.Can.More && s.prepared == which {
+	if more && s.continues(which) {
 		command = fmt.Sprintf("more %d", n)
 	}
 	err = s.Ask(command, "elapsed", &answer)

@@ -2,7 +2,6 @@ package count
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
@@ -57,18 +56,18 @@ func (m *Marks) Start(p *Process) error {
 // Count reads the dump of the calls that follow a warm-up.
 func (m *Marks) Count(p *Process, c suite.Case, w Window, r *Reading) error {
 	// The first call comes before the empty ones, so that set-up runs uninstrumented.
-	first, err := p.Region(p.Session.Calls(c, 1))
+	first, err := p.totalRegion(p.Session.Calls(c, 1))
 	if err != nil {
 		return err
 	}
 	r.Calls, r.WarmUp = cmp.Or(w.Calls, UsualCalls), 1
 	// After a costly first call, the second chooses n. A managed allocator needs it as a warm-up.
-	if (ChooseCalls(Instructions(first.Tree)) != UsualCalls || managed(p.Backend)) && w.WarmUp != 1 {
-		second, err := p.Region(p.Session.More(c, 1))
+	if (ChooseCalls(first.dumped()) != UsualCalls || managed(p.Backend)) && w.WarmUp != 1 {
+		second, err := p.totalRegion(p.Session.More(c, 1))
 		if err != nil {
 			return err
 		}
-		r.Calls, r.WarmUp = cmp.Or(w.Calls, ChooseCalls(Instructions(second.Tree))), 2
+		r.Calls, r.WarmUp = cmp.Or(w.Calls, ChooseCalls(second.dumped())), 2
 	}
 	counted, err := m.warmRegion(p, c, w, r)
 	if err != nil {
@@ -76,7 +75,7 @@ func (m *Marks) Count(p *Process, c suite.Case, w Window, r *Reading) error {
 	}
 	var fresh Region
 	if p.Options.Examine && !w.Long {
-		fresh, err = p.Region(p.Session.Calls(c, 1))
+		fresh, err = p.totalRegion(p.Session.Calls(c, 1))
 		if err != nil {
 			return err
 		}
@@ -85,7 +84,7 @@ func (m *Marks) Count(p *Process, c suite.Case, w Window, r *Reading) error {
 		return err
 	}
 
-	r.Tree = m.net(p, counted, r)
+	r.Tree, r.resets = m.net(p, counted, r), counted.Resets
 	if counted.Resets && !p.Options.Flat && onOtherThreads(r.Tree) > 0 && m.fence == "" && !managed(p.Backend) {
 		if !strings.HasPrefix(m.root, "0x") {
 			return &retryError{reason: "other threads may work during the reset", with: &Marks{fence: m.root}}
@@ -93,7 +92,7 @@ func (m *Marks) Count(p *Process, c suite.Case, w Window, r *Reading) error {
 		r.Warn("what other threads do during the reset is in the count, since the worker is stripped")
 	}
 	r.First = new(m.cost(p, first))
-	if fresh.Tree != nil && Instructions(r.Tree) > 0 {
+	if fresh.Entries > 0 && Instructions(r.Tree) > 0 {
 		r.compareCosts(m.cost(p, fresh), firstTolerance, "straight after a new set-up")
 	}
 	if m.empty > 0 && Instructions(r.Tree) <= m.empty*int64(r.Calls) {
@@ -102,13 +101,13 @@ func (m *Marks) Count(p *Process, c suite.Case, w Window, r *Reading) error {
 	return nil
 }
 
-// Walk goes on from a new set-up, since the empty calls have ended the last one.
+// Walk goes on from the counted calls, or from a new set-up if other calls have ended the last one.
 func (m *Marks) Walk(p *Process, c suite.Case, r *Reading) (Walk, error) {
 	if err := m.findFixedCost(p); err != nil {
 		return Walk{}, err
 	}
 	stride := func(from, to int) (Stretch, error) {
-		region, err := p.Region(p.Session.More(c, to-from))
+		region, err := p.totalRegion(p.Session.More(c, to-from))
 		if err != nil {
 			return Stretch{}, err
 		}
@@ -120,7 +119,10 @@ func (m *Marks) Walk(p *Process, c suite.Case, r *Reading) (Walk, error) {
 		// Calls this costly have used up the budget.
 		return Walk{}, nil
 	}
-	// The second of these shows what a reset adds to a call.
+	if p.Session.Continues(c) && !r.resets && !managed(p.Backend) {
+		return walk, nil
+	}
+	// The first of these may follow a new set-up. The second shows what a reset or a runtime adds to a call.
 	for range 2 {
 		one, err := stride(0, 1)
 		if err != nil {
@@ -171,23 +173,14 @@ func (m *Marks) repeat(p *Process, c suite.Case, earlier *Reading) (int64, error
 		return 0, err
 	}
 	p.Discard()
-	answer, err := p.Session.More(c, earlier.Calls)
-	if err != nil {
-		return 0, err
-	}
-	dumps, err := p.dumps.take(math.MaxInt)
+	region, err := p.totalRegion(p.Session.More(c, earlier.Calls))
 	if err != nil {
 		return 0, err
 	}
 	if err := m.findFixedCost(p); err != nil {
 		return 0, err
 	}
-	total := -int64(max(1, answer.Regions)) * Instructions(m.fixed)
-	for _, dump := range dumps {
-		stated, _ := statedTotal(dump)
-		total += stated
-	}
-	return total, nil
+	return int64(m.cost(p, region)), nil
 }
 
 // findFixedCost measures what the marks and the loop's entry cost, once for each process.
@@ -243,5 +236,8 @@ func (m *Marks) net(p *Process, region Region, r *Reading) *calltree.Tree {
 
 // cost returns the instructions of a region's calls.
 func (m *Marks) cost(p *Process, region Region) float64 {
+	if region.Tree == nil {
+		return float64(region.dumped() - int64(region.Entries)*Instructions(m.fixed))
+	}
 	return float64(Instructions(m.net(p, region, &Reading{})))
 }

@@ -29,6 +29,7 @@ type Reading struct {
 	isolated   bool
 	coarse     bool
 	partial    bool // Some of the calls' work is not in Tree.
+	resets     bool // A reset came before each call.
 	took       time.Duration
 	inspection *inspection // nil unless it was made straight after the reading
 }

@@ -23,10 +23,30 @@ type Region struct {
 	Entries int     // how often the marked loop was entered
 	Resets  bool    // A reset came before each entry.
 	Effort  float64 // as in Stretch, for the whole command
+
+	dumps [][]byte // Tree is their sum, once they are parsed.
 }
 
 // Region reads the dump that came with an answer. It takes both results of a session's command.
 func (p *Process) Region(answer backend.Answer, err error) (Region, error) {
+	region, err := p.unparsedRegion(answer, err)
+	if err != nil {
+		return Region{}, err
+	}
+	region.Tree, err = sum(region.dumps)
+	return region, err
+}
+
+// totalRegion is Region for a caller that wants only the instructions. It spares the
+// parsing, and leaves Tree nil, unless some of a runtime's work must be taken out by name.
+func (p *Process) totalRegion(answer backend.Answer, err error) (Region, error) {
+	if managed(p.Backend) {
+		return p.Region(answer, err)
+	}
+	return p.unparsedRegion(answer, err)
+}
+
+func (p *Process) unparsedRegion(answer backend.Answer, err error) (Region, error) {
 	if err != nil {
 		return Region{}, err
 	}
@@ -42,8 +62,16 @@ func (p *Process) Region(answer backend.Answer, err error) (Region, error) {
 		return Region{}, fmt.Errorf("worker %q says that it marks its calls, but Callgrind wrote no dump.\n"+
 			"It may be running in a child process, or the temporary folder may be full", p.Backend.Name)
 	}
-	tree, err := sum(dumps)
-	return Region{Tree: tree, Entries: max(1, answer.Regions), Resets: answer.Regions > 0, Effort: effort}, err
+	return Region{Entries: max(1, answer.Regions), Resets: answer.Regions > 0, Effort: effort, dumps: dumps}, nil
+}
+
+// dumped returns all the instructions in a region's dumps.
+func (r Region) dumped() (total int64) {
+	for _, dump := range r.dumps {
+		stated, _ := statedTotal(dump)
+		total += stated
+	}
+	return total
 }
 
 // Arrange roots the measured thread's stacks at the function that holds the

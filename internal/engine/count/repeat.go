@@ -42,10 +42,11 @@ func (t *tally) firstPass(ctx context.Context, indices []int) {
 	}
 }
 
-// leadersAtOnce returns among how many processes a group is divided. Where cases
-// share a process, that must not depend on whether the other side is remembered.
+// leadersAtOnce returns among how many processes a group is divided. Two sides that are
+// counted together share the jobs, since each further process costs a start of Valgrind.
+// Where cases share a process, the number must not depend on whether the other side is remembered.
 func (t *tally) leadersAtOnce(group []int) int {
-	if t.backendOf(group).Can.Fork {
+	if t.backendOf(group).Can.Fork && !slices.ContainsFunc(group, t.hasPeer) {
 		return t.opts.Jobs
 	}
 	return (t.opts.Jobs + 1) / firstRepeats
@@ -71,10 +72,12 @@ func (t *tally) findPeers(indices []int) {
 	}
 }
 
-func (t *tally) hasOtherSide(i int) bool {
+func (t *tally) hasPeer(i int) bool {
 	_, paired := t.peer[i]
-	return paired || t.requests[i].Known != nil
+	return paired
 }
+
+func (t *tally) hasOtherSide(i int) bool { return t.hasPeer(i) || t.requests[i].Known != nil }
 
 // otherSideAgrees reports whether another build of the case gave the same reading, in
 // another process and another second. That is no likelier by luck than an equal repeat.
