@@ -434,9 +434,15 @@ ATTRIB_API void attrib_before_forks_(void) {
     static int done;
     attrib_row row;
     void *volatile block;
+    size_t i;
+    int j;
     if (done) return;
     done = 1;
-    if (attrib_k_.rows) attrib_row_(0, &row);
+    /* Rows of other lengths take other paths through the string routines. */
+    for (i = 0; i < attrib_k_.rows; i += 1 + attrib_k_.rows / 32) {
+        attrib_row_(i, &row);
+        for (j = 0; j < row.operands; j++) attrib_keep_value(strlen(row.operand[j]));
+    }
     /* A block this large is not kept for reuse. */
     block = malloc(4096);
     free(block);
