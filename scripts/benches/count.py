@@ -1,7 +1,8 @@
 """case and count beside Valgrind and callgrind_annotate by hand, and count at ten times the size."""
 
+import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import workers
@@ -10,12 +11,14 @@ from measuring import ATTRIB, EDITS, Row, Usage, commit, run, side_by_side
 CASES = 480
 # By hand every case costs about the same, nearly all of it start-up. 11 is prime to the 12 operations.
 SAMPLED = range(0, CASES, 11)
+# The benches edit worker.c. As part of the harness, it would be the same on both sides.
 SUITE = """\
 [catalog]
 file = "cases.tsv"
 
 [[backend]]
 name = "c"
+harness = ["cases.tsv"]
 build = 'cc -O2 $ATTRIB_LINE_TABLES -DKIT -I"$ATTRIB_KIT" worker.c -lgmp -o "$ATTRIB_OUT"'
 """
 
@@ -65,16 +68,33 @@ def many_cases(kind: str, worker: Path, least: int) -> Row:
     )
 
 
-def ten_moved(scratch: Path) -> Row:
-    """The baseline is remembered, as it is after the first edit."""
-    project = scratch / "project"
+def committed_suite(project: Path, cases: int) -> str:
+    """Makes a repository of the kit worker, and returns the worker's source."""
     shutil.rmtree(project, ignore_errors=True)
     project.mkdir()
     source = Path(workers.__file__).with_name("worker.c").read_text()
     (project / "worker.c").write_text(source)
-    workers.catalog(project / "cases.tsv", CASES)
+    workers.catalog(project / "cases.tsv", cases)
     (project / "attrib.toml").write_text(SUITE)
     commit(project)
+    return source
+
+
+def against_head(program: Path, project: Path, moved: int, *flags: str, env: Mapping[str, str] | None = None) -> Usage:
+    """Runs a comparison, in which two different builds must differ in so many counts."""
+    answer = project.with_name("run.json")
+    used = run([program, "count", "--baseline", "HEAD", "--json", *flags], project, env=env, stdout=answer)
+    text = answer.read_text()
+    assert "are identical" not in text, f"the two sides of {project} are one build"
+    found = sum(c["counts"]["Ir"].get("moved", False) for c in json.loads(text)["comparisons"])
+    assert found == moved, f"{found} cases of {project} moved, not {moved}"
+    return used
+
+
+def ten_moved(scratch: Path) -> Row:
+    """The baseline is remembered, as it is after the first edit."""
+    project = scratch / "project"
+    source = committed_suite(project, CASES)
 
     def after_edit() -> Usage:
         # The set-up chooses, so that the other thirty sizes of the operation run the code that they did.
@@ -82,7 +102,7 @@ def ten_moved(scratch: Path) -> Row:
         choice = '    if (!strcmp(name, "square") && mpz_sizeinbase(a, 2) <= 280) op = 12;\n'
         text = source.replace("static const struct", dearer + "static const struct").replace("mpz_gcd}", 'mpz_gcd}, {"", dearer}')
         (project / "worker.c").write_text(text.replace("    mpz_init_set_str(b", choice + "    mpz_init_set_str(b"))
-        return run([ATTRIB, "count", "--baseline", "HEAD", "--no-clock"], project)
+        return against_head(ATTRIB, project, 10, "--no-clock")
 
     after_edit()
     ours, plain = side_by_side(1, after_edit, lambda: run([ATTRIB, "count", "--fresh"], project))
