@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/attrib/attrib/internal/build"
@@ -37,6 +39,31 @@ func (p *Project) ownCode(program *build.Program, path string) *ownCode {
 		}
 	}
 	return code
+}
+
+// callable returns those of some functions that have code here which something can call.
+// Each is a statement without a line.
+func (c *ownCode) callable(functions map[explain.Statement]bool) (found []explain.Statement) {
+	holds := map[uint64][]explain.Statement{}
+	for address, statements := range c.addresses {
+		for _, s := range statements {
+			if function := functionOf(s); functions[function] {
+				holds[address] = append(holds[address], function)
+			}
+		}
+	}
+	dead := c.object.Unreferenced(slices.Collect(maps.Keys(holds)))
+	for address, held := range holds {
+		if !dead[address] {
+			found = append(found, held...)
+		}
+	}
+	return found
+}
+
+// functionOf returns a statement without its line.
+func functionOf(s explain.Statement) explain.Statement {
+	return explain.Statement{Function: s.Function, File: s.File}
 }
 
 // own returns a file's path from the project's root, or "" if it is not the project's.

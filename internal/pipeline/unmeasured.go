@@ -21,6 +21,7 @@ const (
 
 // A coverage is what one side's workers hold of the project's code, and what its counted calls ran.
 type coverage struct {
+	objects    map[string]*ownCode // by path
 	statements []explain.Statement
 	ran        map[explain.Place]bool
 	// touched holds each case's functions, and under the function "" its files.
@@ -55,7 +56,22 @@ func (m *measurement) unmeasured(ctx context.Context, outcomes []Outcome) ([]sto
 	for _, s := range unrun {
 		unmeasured = append(unmeasured, store.Unmeasured{Function: s.Function, File: s.File, Line: s.Line})
 	}
-	return unmeasured, nearnessTo(unrun, today)
+	return unmeasured, nearnessTo(today.callable(unrun), today)
+}
+
+// callable leaves out the statements of functions that nothing in the workers can call.
+// No longer run would reach those.
+func (c coverage) callable(statements []explain.Statement) []explain.Statement {
+	functions, callable := map[explain.Statement]bool{}, map[explain.Statement]bool{}
+	for _, s := range statements {
+		functions[functionOf(s)] = true
+	}
+	for _, code := range c.objects {
+		for _, function := range code.callable(functions) {
+			callable[function] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(statements), func(s explain.Statement) bool { return !callable[functionOf(s)] })
 }
 
 // unrunDeletions returns the functions that lost lines which no counted call ran, and that are not listed yet.
@@ -79,7 +95,7 @@ func nearnessTo(unrun []explain.Statement, today coverage) map[backend.Name]near
 	for name, touched := range today.touched {
 		for _, s := range unrun {
 			switch {
-			case touched[explain.Statement{Function: s.Function, File: s.File}]:
+			case touched[functionOf(s)]:
 				near[name] = sameFunction
 			case touched[explain.Statement{File: s.File}]:
 				near[name] = max(near[name], sameFile)
@@ -93,22 +109,21 @@ func nearnessTo(unrun []explain.Statement, today coverage) map[backend.Name]near
 
 // cover reads the line tables of the objects that some sides ran, and sets them against the sides' counts.
 func (m *measurement) cover(sides []*Side) coverage {
-	c := coverage{ran: map[explain.Place]bool{}, touched: map[backend.Name]map[explain.Statement]bool{}}
-	objects := map[string]*ownCode{}
+	c := coverage{objects: map[string]*ownCode{}, ran: map[explain.Place]bool{}, touched: map[backend.Name]map[explain.Statement]bool{}}
 	for _, s := range sides {
 		touched := map[explain.Statement]bool{}
 		c.touched[s.Target.Name()] = touched
 		for _, context := range s.Count.Tree.Contexts {
-			code := objects[context.Object]
+			code := c.objects[context.Object]
 			if code == nil {
 				code = m.project.ownCode(s.Target.Backend.Program, context.Object)
-				objects[context.Object] = code
+				c.objects[context.Object] = code
 				c.statements = append(c.statements, code.statements...)
 			}
 			for _, cost := range context.Self {
 				for _, statement := range code.at(cost.Address) {
 					c.ran[explain.Place{File: statement.File, Line: statement.Line}] = true
-					touched[explain.Statement{Function: statement.Function, File: statement.File}] = true
+					touched[functionOf(statement)] = true
 					touched[explain.Statement{File: statement.File}] = true
 				}
 			}
