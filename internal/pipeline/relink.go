@@ -117,7 +117,7 @@ func (m *measurement) whyNoLayouts(was, now *backend.Backend) error {
 func (m *measurement) linker(ctx context.Context, was, now *backend.Backend) clock.Linker {
 	last := []*backend.Backend{was, now}
 	return func(layout int) (*backend.Backend, *backend.Backend, error) {
-		m.log.Step()
+		defer m.log.Step()
 		for i, b := range []*backend.Backend{was, now} {
 			program, err := m.project.Builder.Relinked(ctx, b.Program, layout)
 			if err != nil {

@@ -106,6 +106,8 @@ func (l *Log) writeLine(p *phase) {
 	line := p.what
 	if p.steps > 0 {
 		line += fmt.Sprintf(", %d of %d done", min(p.done, p.steps), p.steps)
+	} else if p.done > 0 {
+		line += fmt.Sprintf(", %d done", p.done)
 	}
 	fmt.Fprintf(l.w, "attrib: after %v: %s\n", time.Since(l.started).Round(time.Second), format.Lines(line))
 	l.nextLine = time.Now().Add(lineInterval)
