@@ -202,6 +202,10 @@ func (t *task) describeUse(name string, use observe.Use) string {
 
 // Identical reports whether two programs are the same in all that they run, and in all that they have been seen to read so far.
 func Identical(a, b *Program) bool {
+	// Most sides differ in what was built, which spares hashing the files that they read.
+	if a.task != nil && b.task != nil && a.task.product.Hash != b.task.product.Hash {
+		return false
+	}
 	fingerprint := a.Fingerprint()
 	return fingerprint != "" && fingerprint == b.Fingerprint()
 }
