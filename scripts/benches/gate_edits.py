@@ -105,7 +105,7 @@ def rust(knobs: Mapping[str, int], u: Unrelated) -> Files:
     other += ["keep(std::collections::HashMap::<u8, u8>::new());"] * u.maps
     other += [f'_worker.case("other{i}", || {i}, |x| *x);' for i in range(u.cases)] + ["}"]
     return {
-        "attrib.toml": backend("""build = 'rustc --edition 2021 -O -C codegen-units=1 -C debuginfo=1 cases.rs -o "$ATTRIB_OUT"'"""),
+        "attrib.toml": backend("""build = 'rustc --edition 2021 -O -C codegen-units=1 $ATTRIB_RUST_LINE_TABLES cases.rs -o "$ATTRIB_OUT"'"""),
         "attrib.rs": (ROOT / "worker/kit/rust/attrib.rs").read_text(),
         "cases.rs": source("cases.rs"),
         "knobs.rs": each("pub const {}: usize = {};", knobs),

@@ -1,4 +1,4 @@
-// Package linker has the system's linker put a program's functions at other
+// Package linker has the system's linker put a program's functions and data at other
 // addresses, and tells whether it did. No instruction changes, and each function
 // keeps the alignment that its compiler gave it.
 //
@@ -17,6 +17,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/attrib/attrib/internal/host/stir"
 )
 
 var (
@@ -41,8 +43,10 @@ func Install(dir, script string, env map[string]string) (map[string]string, erro
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(scriptIn(dir), []byte(script), 0o644); err != nil {
-		return nil, err
+	for path, text := range map[string]string{scriptIn(dir): script, filepath.Join(dir, "stir.c"): stir.Source} {
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			return nil, err
+		}
 	}
 	for name, text := range map[string]string{"ld": ldStandIn, "ld.bfd": ldStandIn, "ld.lld": ldStandIn, "wrap": rustcStandIn} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o755); err != nil {

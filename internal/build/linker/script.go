@@ -23,7 +23,12 @@ const (
 
 // Script returns the linker script of a numbered layout. It keeps the functions
 // in order, with a small gap before each. Other code follows them in one piece.
+// Strings, constants and variables each start at another place in a page.
 func Script(functions []string, layout int) string {
+	return codeScript(functions, layout) + dataScript(layout)
+}
+
+func codeScript(functions []string, layout int) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "SECTIONS {\n%s : ALIGN(%d) {\n", section, line)
 	fmt.Fprintf(&text, ". += %d;\n", line*draws("", layout).IntN(page/line))
@@ -33,6 +38,19 @@ func Script(functions []string, layout int) string {
 	fmt.Fprintf(&text, ". = ALIGN(%d) + %d; *(.text .text.*)\n", line, gap("", layout))
 	// With INSERT, the linker's own script still does all the rest.
 	return text.String() + "}\n} INSERT BEFORE .fini;\n"
+}
+
+// dataScript moves each kind of data in one piece, so that what an edit puts
+// before a datum no longer decides where in a page that lies.
+func dataScript(layout int) string {
+	// Strings have a start of their own, which the alignment of other constants does not round.
+	const form = `SECTIONS { .rodata.attrib : ALIGN(%[1]d) { . += %[2]d; *(.rodata.str* .rodata.*.str*) . += %[3]d; *(.rodata .rodata.*) } } INSERT BEFORE .eh_frame;
+SECTIONS { .data.attrib : ALIGN(%[1]d) { . += %[4]d; } } INSERT BEFORE .data;
+SECTIONS { .bss.attrib : ALIGN(%[1]d) { . += %[5]d; } } INSERT BEFORE .bss;
+`
+	random := draws("data", layout)
+	gap := func() int { return 1 + random.IntN(page) }
+	return fmt.Sprintf(form, page, gap(), gap(), gap(), gap())
 }
 
 // gap returns the bytes between the start of a line and a function, which the

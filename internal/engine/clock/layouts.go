@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/engine/vary"
 	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/internal/suite"
 	"github.com/attrib/attrib/store"
@@ -47,13 +48,15 @@ type trial struct {
 	done    bool
 }
 
-// InLayouts times the suspects of one backend in several code layouts, which
-// they share. It takes no sample from the timing that made them suspects, so
+// InLayouts times the suspects of one backend in several code layouts, which they share,
+// and each pair in another state of the heap. It takes no sample from the timing that made them suspects, so
 // luck there does not carry over. among is the number of timed cases in the run.
 func InLayouts(ctx context.Context, plan Plan, suspects []Suspect, among int, link Linker) []Retimed {
 	var trials []*trial
+	heaps := &vary.Lab{}
 	for _, s := range suspects {
-		trials = append(trials, &trial{suspect: s, pairing: pairing{plan: plan, paces: make([]Pace, 2)}, timings: make([]Timing, 2)})
+		p := pairing{plan: plan, paces: make([]Pace, 2), heaps: heaps}
+		trials = append(trials, &trial{suspect: s, pairing: p, timings: make([]Timing, 2)})
 	}
 	s := newSchedule(plan.Pairs, among)
 	open := slices.Clone(trials)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/attrib/attrib/internal/backend"
+	"github.com/attrib/attrib/internal/build"
+	"github.com/attrib/attrib/internal/engine/vary"
 	"github.com/attrib/attrib/internal/judge/stats"
 	"github.com/attrib/attrib/internal/suite"
 )
@@ -83,6 +85,8 @@ type pairing struct {
 	paces []Pace
 	// mayStop says that the rounds are slow, and that no verdict rests on their number.
 	mayStop bool
+	// heaps, if set, gives each pair's allocators another state.
+	heaps *vary.Lab
 }
 
 // sample returns the samples of one pair of fresh processes.
@@ -90,8 +94,7 @@ func (p *pairing) sample(ctx context.Context, pair int) ([][]Sample, error) {
 	order := alternating(pair)
 	sessions := make([]*backend.Session, len(p.sides))
 	for _, i := range order(0, len(p.sides)) {
-		side := p.sides[i]
-		s, err := side.Backend.Start(ctx, []suite.Case{side.Case}, backend.Pinned(p.plan.CPU, pair))
+		s, err := p.start(ctx, p.sides[i], pair)
 		if err != nil {
 			return nil, err
 		}
@@ -115,6 +118,26 @@ func (p *pairing) sample(ctx context.Context, pair int) ([][]Sample, error) {
 	}
 	samples, _, err := takeTurns(contenders, p.plan.Rounds, order)
 	return samples, err
+}
+
+// start starts one side's process for a pair.
+func (p *pairing) start(ctx context.Context, side backend.Target, pair int) (*backend.Session, error) {
+	b, at := side.Backend, backend.Pinned(p.plan.CPU, pair)
+	// Other kits may start whole programs, for which loading a library is measured work.
+	stirred := p.heaps != nil && (b.Can.Fork || !b.Can.Kit)
+	if stirred {
+		at.Wrap = func(l build.Launch, _ string) build.Launch { return p.heaps.InHeap(ctx, pair+1, l) }
+	}
+	s, err := b.Start(ctx, []suite.Case{side.Case}, at)
+	if err != nil || !stirred || !b.Can.Fork {
+		return s, err
+	}
+	// A child gets its state after the worker's start-up, and so inherits no free block from that.
+	if err := s.Ask("fork", "forked", nil); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
 }
 
 // untilPrecise ends the rounds of two sides once more could hardly move their ratio. It asks

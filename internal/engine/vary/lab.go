@@ -11,6 +11,7 @@ import (
 	"github.com/attrib/attrib/internal/backend"
 	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/engine/count"
+	"github.com/attrib/attrib/internal/host/stir"
 )
 
 // A Lab applies variations. It compiles the C code that they need on first use.
@@ -51,6 +52,15 @@ func (lab *Lab) Count(ctx context.Context, engine Counter, v Variation, requests
 	return counts
 }
 
+// InHeap returns a launch whose allocator starts in the numbered state, for a run without Valgrind.
+// A worker that loads no library is left as it is, unless it was linked in a code layout.
+func (lab *Lab) InHeap(ctx context.Context, number int, l build.Launch) build.Launch {
+	lab.mu.Lock()
+	defer lab.mu.Unlock()
+	varied, _ := lab.launch(ctx, Variation{Heap: number}, l)
+	return varied
+}
+
 var (
 	errStatic   = errors.New("a static worker loads no library")
 	errStripped = errors.New("the worker is static and has no symbols")
@@ -64,7 +74,7 @@ func (lab *Lab) launch(ctx context.Context, v Variation, l build.Launch) (build.
 		env["PYTHONHASHSEED"] = strconv.Itoa(v.Seed)
 	}
 	if v.Heap != 0 {
-		env["ATTRIB_HEAP"] = strconv.Itoa(v.Heap)
+		env[stir.Variable] = strconv.Itoa(v.Heap)
 	}
 	args := l.Args
 	var library string

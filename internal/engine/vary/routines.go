@@ -15,6 +15,7 @@ import (
 
 	"github.com/attrib/attrib/internal/build"
 	"github.com/attrib/attrib/internal/host/proc"
+	"github.com/attrib/attrib/internal/host/stir"
 )
 
 //go:embed c
@@ -48,7 +49,7 @@ type recipe struct {
 var blindFlags = []string{"-O1", "-fno-builtin", "-fno-stack-protector", "-fPIC", "-nostdlib"}
 
 func stirrer() recipe {
-	return recipe{source("stir.c"), []string{"-O1", "-w", "-fno-builtin", "-fPIC", "-shared", "-pthread"}}
+	return recipe{stir.Source, []string{"-O1", "-w", "-fno-builtin", "-fPIC", "-shared", "-pthread"}}
 }
 
 func blindLibrary() recipe {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 static void *volatile kept;
+static unsigned number;
 
 /* Takes every free block, so that nothing that was freed before can be found. */
 static void drain(void) {
@@ -22,11 +23,18 @@ static void drain(void) {
     }
 }
 
+/* Makes the next block start at one place in a page, whatever lies before it. */
+static void fill_page(void) {
+    const size_t page = 4096;
+    kept = malloc(24);
+    kept = malloc(2 * page - (uintptr_t)kept % page);
+}
+
 static void stir(void) {
     enum { MOST = 48 };
-    const char *text = getenv("ATTRIB_HEAP");
-    unsigned number = text ? atoi(text) : 0, seed = number;
+    unsigned seed = number;
     drain();
+    fill_page();
     /* The first variation leaves no holes, and later ones leave more. */
     void *holes[MOST];
     unsigned count = (number - 1) * (number - 1) % MOST;
@@ -39,7 +47,17 @@ static void stir(void) {
     for (unsigned i = 0; i < count; i++) free(holes[i]);
 }
 
+/* A fork in that child is the case's own work. */
+static void stir_first_child(void) {
+    static int done;
+    if (!done) stir();
+    done = 1;
+}
+
 __attribute__((constructor)) static void start(void) {
+    const char *text = getenv("ATTRIB_HEAP");
+    if (!text) return;
+    number = atoi(text);
     stir();
-    pthread_atfork(NULL, NULL, stir);
+    pthread_atfork(NULL, NULL, stir_first_child);
 }
