@@ -36,7 +36,7 @@ type prefix struct{ From, To string }
 const manifestName = "product.json"
 
 // layout changes whenever attrib builds the same recipe differently.
-const layout = "2"
+const layout = "3"
 
 // recipeKey hashes all that decides a product and is known before the build.
 func (t *task) recipeKey() string {

@@ -16,14 +16,14 @@ from gate import Comparison, Edit, compare, edits, first_release
 from gate_edits import SUITES, Files, Suite, Unrelated, backend
 from measuring import ATTRIB, ROOT, Row
 
-# Each case repeats eleven multiplications so many times. Before the edit, ten of them wait for each other and
-# one does not. After it all eleven do, which takes 10% longer on any processor, in as many instructions.
+# Each case repeats twelve multiplications so many times. Before the edit, ten of them wait for each other and
+# two do not. After it eleven do, which takes 10% longer on any processor, in as many instructions.
 ROUNDS = (100, 150, 200, 300, 400, 600, 800, 1200)
 CHAINED = {f"chain{rounds}": (10, 11) for rounds in ROUNDS}
 
 
 def steps(chained: int) -> str:
-    return "x *= m; " * chained + "y *= m; " * (11 - chained)
+    return "x *= m; " * chained + "y *= m; " * (12 - chained)
 
 
 def c_chains(knobs: Mapping[str, int], u: Unrelated) -> Files:
