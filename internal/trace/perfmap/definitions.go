@@ -32,6 +32,7 @@ type scanner struct {
 	line     int
 	indent   int    // of the statement
 	previous string // the token before this one, or "" at the start of a statement
+	first    string // the statement's first token
 	overload bool   // The next definition only declares types.
 }
 
@@ -53,7 +54,7 @@ func findDefinitions(source string) definitions {
 			}
 		case text[0] != '#':
 			if s.previous == "" {
-				s.begin(at[0] - lineStart)
+				s.begin(text, at[0]-lineStart)
 			}
 			s.take(text)
 		}
@@ -63,8 +64,8 @@ func findDefinitions(source string) definitions {
 }
 
 // begin starts a statement, which ends the definitions that are indented as far.
-func (s *scanner) begin(indent int) {
-	s.indent = indent
+func (s *scanner) begin(first string, indent int) {
+	s.first, s.indent = first, indent
 	for len(s.scopes) > 0 && s.scopes[len(s.scopes)-1].indent >= indent {
 		s.scopes = s.scopes[:len(s.scopes)-1]
 	}
@@ -78,7 +79,7 @@ func (s *scanner) take(text string) {
 			s.define(text)
 		}
 		s.scopes, s.overload = append(s.scopes, scope{s.qualified(text), s.indent}), false
-	case text == "overload" && (s.previous == "@" || s.previous == "typing") && open == 0:
+	case text == "overload" && s.first == "@" && open == 0:
 		s.overload = true
 	case text == "lambda":
 		s.define("<lambda>")

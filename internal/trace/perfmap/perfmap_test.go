@@ -44,13 +44,18 @@ def größe(a):
     f = lambda: 1
     g = \
 lambda: 2
+from typing import overload
+def plain(): pass
+@t.overload
+def aliased(a: int): ...
+def aliased(a): pass
 `
 
 func TestDefinitions(t *testing.T) {
 	found := findDefinitions(source)
 	for name, want := range map[string]int{
 		"decoy": 0, "Shop": 3, "Shop.size": 0, "Shop.sell": 9, "Shop.sell.inner": 12, "Shop.sell.<genexpr>": 13,
-		"größe": 16, "größe.<lambda>": 16, "<module>": 0,
+		"größe": 16, "größe.<lambda>": 16, "<module>": 0, "plain": 21, "aliased": 24,
 	} {
 		if got := found.line(name); got != want {
 			t.Errorf("%s is at line %d, want %d", name, got, want)
