@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Holds reports whether a program has any of the texts among the names of its symbols, or its constants.
@@ -15,9 +16,9 @@ func Holds(path string, texts ...string) bool {
 		return false
 	}
 	defer file.Close()
-	for _, name := range []string{".dynstr", ".strtab", ".rodata"} {
-		section := file.Section(name)
-		if section == nil {
+	for _, section := range file.Sections {
+		// A linker script, such as that of a code layout, may give the constants a longer name.
+		if section.Type != elf.SHT_STRTAB && !strings.HasPrefix(section.Name, ".rodata") {
 			continue
 		}
 		data, _ := section.Data()
