@@ -80,7 +80,13 @@ def compare(attrib: Path, edit: Edit, *flags: str) -> list[Comparison]:
     done = subprocess.run([*command, *edit.suite.flags, *flags], cwd=edit.project, env=env, capture_output=True, text=True, check=False)
     if done.returncode > 1:
         raise SystemExit(f"{attrib} failed on edit {edit.number} in {edit.project}:\n{done.stderr[-2000:]}")
-    own = [c for c in json.loads(done.stdout)["comparisons"] if "other" not in c["id"]]
+    return own_comparisons(done.stdout, edit)
+
+
+def own_comparisons(document: str, edit: Edit) -> list[Comparison]:
+    """An edit that does not tell the two sides apart would prove nothing."""
+    assert "are identical" not in document, f"the two sides of edit {edit.number} in {edit.project} are one build"
+    own = [c for c in json.loads(document)["comparisons"] if "other" not in c["id"]]
     assert len(own) == len(edit.suite.knobs), f"{edit.project} lacks a case"
     return own
 

@@ -3,7 +3,6 @@
 It reads the same variables as gate.py.
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from gate import Comparison, Edit, compare, edits, first_release
+from gate import Comparison, Edit, compare, edits, first_release, own_comparisons
 from gate_edits import SUITES, Files, Suite, Unrelated, backend
 from measuring import ATTRIB, ROOT, Row
 
@@ -88,7 +87,7 @@ def timed(attrib: Path, edit: Edit) -> list[Comparison]:
     command = [str(attrib), "report", "--baseline", "HEAD", "--json", "--out", str(edit.project.parent / "report")]
     env = {**os.environ, "ATTRIB_CACHE": os.environ["ATTRIB_CACHE"] + ("" if attrib == ATTRIB else "-first")}
     done = subprocess.run(command, cwd=edit.project, env=env, capture_output=True, text=True, check=True)
-    return [c for c in json.loads(done.stdout)["comparisons"] if "other" not in c["id"]]
+    return own_comparisons(done.stdout, edit)
 
 
 def tally(attrib: Path, edit: Edit) -> Counter[str]:

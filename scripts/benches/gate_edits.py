@@ -114,10 +114,12 @@ def rust(knobs: Mapping[str, int], u: Unrelated) -> Files:
 
 
 def go(knobs: Mapping[str, int], u: Unrelated) -> Files:
-    other = ["package cases", 'import "testing"', "var held []any", "var _ testing.B"]
+    # Both sides get today's test files, so only the other cases are in one.
+    cases = ["package cases", 'import "testing"', "var _ testing.B"]
+    cases += [f"func Benchmark_other{i}(b *testing.B) {{ for b.Loop() {{ sum++ }} }}" for i in range(u.cases)]
+    other = ["package cases", "var held []any"]
     other += [f"var global{i} = [{size}]byte{{{i % 2}}}" for i, size in enumerate(u.globals)]
     other += [f"func function{i}(x int) int {{ return x*{i} + 1 }}" for i in range(u.functions)]
-    other += [f"func Benchmark_other{i}(b *testing.B) {{ for b.Loop() {{ sum++ }} }}" for i in range(u.cases)]
     other += ["func init() {"]
     other += [f"held = append(held, &global{i})" for i in range(len(u.globals))]
     other += [f"held = append(held, function{i})" for i in range(u.functions)]
@@ -128,7 +130,8 @@ def go(knobs: Mapping[str, int], u: Unrelated) -> Files:
         "go.mod": "module cases\n\ngo 1.24\n",
         "cases_test.go": source("cases_test.go.txt"),
         "knobs.go": "package cases\n" + each("var {} = {}", knobs),
-        "a_test.go" if u.linked_first else "z_test.go": "\n".join(other) + "\n",
+        "other_test.go": "\n".join(cases) + "\n",
+        "a.go" if u.linked_first else "z.go": "\n".join(other) + "\n",
     }
 
 
@@ -142,7 +145,8 @@ def python(knobs: Mapping[str, int], u: Unrelated) -> Files:
     other += [f"map{i} = {{n + 0.5: (n, n) for n in range(20)}}" for i in range(u.maps)]
     other += [f"attrib.case('other{i}')(lambda: int)" for i in range(u.cases)]
     return {
-        "attrib.toml": backend('run = ["python3", "cases.py"]'),
+        # By default other.py, which uses the kit, would be laid over the baseline too.
+        "attrib.toml": backend('run = ["python3", "cases.py"]\nharness = ["cases.py"]'),
         "cases.py": source("cases.py.txt"),
         "knobs.py": each("{} = {}", knobs),
         "other.py": "\n".join(other) + "\n",
