@@ -102,6 +102,7 @@ func (m *measurement) counts(ctx context.Context, what string, requests []count.
 	}
 	m.log.Begin(what, len(requests))
 	opts.Done = m.log.Step
+	opts.Repeating = func(readings int) { m.log.Begin("repeating the counts that vary", readings) }
 	return m.engine.Count(ctx, requests, opts)
 }
 

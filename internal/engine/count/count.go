@@ -36,6 +36,8 @@ type Options struct {
 	Flat     bool   // Trees may lack all callers but one.
 	Observed bool   // Note the files that the workers use, wherever that can be done.
 	Done     func() `json:"-"` // if set, called as each case gets its first repeat
+	// Repeating, if set, is told how many more readings the counts that vary need. Done is then called after each.
+	Repeating func(readings int) `json:"-"`
 
 	// These vary what a count should not depend on.
 	Together     bool // cases share a process even if the worker can fork

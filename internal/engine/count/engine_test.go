@@ -113,6 +113,18 @@ func TestACountThatVariesIsTheMedianOfItsRepeats(t *testing.T) {
 	})
 }
 
+func TestProgressFollowsTheRepeatsOfACountThatVaries(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		m := model{can: markedKit, cost: func(p *backendtest.Process, _ string, _ int) int64 { return 100 + int64(p.Number) }}
+		var done, announced int
+		m.count(t, Request{}, Options{Jobs: 1, Done: func() { done++ }, Repeating: func(readings int) { done, announced = 0, readings }})
+		// Two of the five readings come before any is known to vary.
+		if announced != 3 || done != 3 {
+			t.Errorf("%d of %d repeats were done", done, announced)
+		}
+	})
+}
+
 func TestASeedFromTheTimeOfDayIsNotExact(t *testing.T) {
 	forEachKind(t, func(t *testing.T, can backend.Capabilities) {
 		m := model{can: can, cost: func(*backendtest.Process, string, int) int64 { return 1000 + time.Now().Unix()%100 }}

@@ -31,6 +31,8 @@ type tally struct {
 	confirmed   []bool      // The first reading has recurred, though not in a follower.
 	recurred    []bool      // The second reading was doubtful, but has recurred in enough children of its process.
 	independent []bool      // as in Count
+
+	repeating bool // Options.Repeating has been called.
 }
 
 func newTally(e Engine, requests []Request, opts Options) *tally {
@@ -78,6 +80,10 @@ func (t *tally) repeatUnsure(ctx context.Context, indices []int) {
 		}
 	}
 	repeats := cmp.Or(t.opts.Repeats, inexactRepeats)
+	if readings := len(unsure)*(repeats-firstRepeats) + len(anew)*repeats; readings > 0 && t.opts.Repeating != nil {
+		t.opts.Repeating(readings)
+		t.repeating = true
+	}
 	t.pass(ctx, unsure, slices.Repeat([]role{follower}, repeats-firstRepeats)...)
 	t.pass(ctx, anew, slices.Repeat([]role{follower}, repeats)...)
 }
@@ -162,7 +168,7 @@ func (t *tally) countBatch(ctx context.Context, batch []int, role role) {
 		}
 		if err == nil && p.turn.inspects && r.inspection == nil {
 			uninspected[i] = r
-		} else if role == leader {
+		} else if role == leader || t.repeating {
 			t.done()
 		}
 	}
