@@ -29,12 +29,12 @@ func review(r *Reading) {
 	}
 	if elsewhere := onOtherThreads(r.Tree); elsewhere != 0 {
 		r.Doubtful = true
-		r.Note(fmt.Sprintf("%.1f%% of the count is work on other threads", 100*float64(elsewhere)/float64(r.totals[0])))
+		r.Note(share(elsewhere, r.totals[0]) + " of the count is work on other threads")
 	}
 	if handled := rootedAt(r.Tree, calltree.SignalHandlers); handled != 0 {
 		// A timer's signals come when they will.
 		r.Doubtful = true
-		r.Note(fmt.Sprintf("%.1f%% of the count is in signal handlers", 100*float64(handled)/float64(r.totals[0])))
+		r.Note(share(handled, r.totals[0]) + " of the count is in signal handlers")
 	}
 	if timed {
 		r.Note("the call reads the clock. Calls take some fifty times longer under Valgrind, so any work that is due by the clock is counted too often")
@@ -74,3 +74,12 @@ const (
 	// Two runs of calls take other paths through the allocator, which moves this much between functions.
 	negativeTolerance = 0.05
 )
+
+// share returns a part of a count in percent. A subtraction can leave a small part below zero.
+func share(part, total int64) string {
+	percent := 100 * float64(part) / float64(total)
+	if percent < 0.1 {
+		return "less than 0.1%"
+	}
+	return fmt.Sprintf("%.1f%%", percent)
+}
